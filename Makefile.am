@@ -1,0 +1,43 @@
+# Each folder lists its own sources and tests in a local.am. A layer is one static library, and
+# X_LAYERS names it with those beneath it, so that an upward call fails to link.
+
+WARNING_FLAGS = -Wall -Wextra -Wshadow -Wvla $(WERROR_FLAGS)
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src -I$(srcdir) -Iproto $(RAFT_CFLAGS) \
+	$(filter-out -std=%,$(LIBRARIES_CFLAGS))
+AM_CFLAGS = -std=c17 $(WARNING_FLAGS) -Wstrict-prototypes -Wmissing-prototypes $(SANITIZER_FLAGS)
+AM_CXXFLAGS = -std=c++17 $(WARNING_FLAGS) $(SANITIZER_FLAGS)
+AM_LDFLAGS = -Wl,--as-needed
+LIBS += $(RAFT_LIBS) $(LIBRARIES_LIBS) -lstdc++ -lm
+
+bin_PROGRAMS =
+noinst_PROGRAMS =
+noinst_LIBRARIES =
+check_PROGRAMS =
+check_LIBRARIES =
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST =
+TESTS =
+
+BASE_LAYERS = libbase.a
+MODEL_LAYERS = libmodel.a $(BASE_LAYERS)
+CONSISTENCY_LAYERS = libconsistency.a $(MODEL_LAYERS)
+STORAGE_LAYERS = libstorage.a $(CONSISTENCY_LAYERS)
+NET_LAYERS = libnet.a $(BASE_LAYERS)
+RAFT_LAYERS = libconsensus.a $(BASE_LAYERS)
+NODE_LAYERS = libnode.a libconsensus.a libreplication.a $(STORAGE_LAYERS)
+API_LAYERS = libapi.a libproto.a libnet.a $(NODE_LAYERS)
+
+include proto/local.am
+include src/base/local.am
+include src/model/local.am
+include src/consistency/local.am
+include src/storage/local.am
+include src/net/local.am
+include src/replication/local.am
+include src/node/raft/local.am
+include src/node/local.am
+include src/api/local.am
+include src/cli/local.am
+include tests/local.am
+include bench/local.am

@@ -1,0 +1,12 @@
+/* containers.h: intrusive lists (TAILQ) and ordered trees (RB), from libbsd. */
+#ifndef ROWBOAT_BASE_CONTAINERS_H
+#define ROWBOAT_BASE_CONTAINERS_H
+
+#include <bsd/sys/queue.h>
+#include <bsd/sys/tree.h>
+
+/* Defines a tree's functions for one file. RB_GENERATE_STATIC needs a macro that Linux lacks. */
+#define RB_DEFINE(name, type, field, compare) \
+    RB_GENERATE_INTERNAL(name, type, field, compare, __attribute__((unused)) static)
+
+#endif

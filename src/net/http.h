@@ -1,0 +1,53 @@
+/* http.h: an HTTP/1.1 server on the loop. */
+#ifndef ROWBOAT_NET_HTTP_H
+#define ROWBOAT_NET_HTTP_H
+
+#include "base/arena.h"
+#include "net/event_loop.h"
+
+#define HTTP_MAX_BODY_SIZE (5 * MIB)
+
+struct http_server;
+struct http_request;
+
+struct http_header {
+    const char *name;
+    const char *value;
+};
+
+/* All of it lives until the request is answered or cancelled. */
+struct http_message {
+    const char *method;
+    const char *path;                  /* Without the query. */
+    const struct http_header *headers; /* Names are in lower case. */
+    size_t header_count;
+    struct bytes body;
+    bool body_too_large; /* The body was discarded, and the handler says so in its own form. */
+};
+
+/* Runs once the request has arrived, and must answer it, now or later. */
+typedef void http_handler(struct http_request *request, const struct http_message *message,
+                          void *context);
+
+bool http_server_open(struct event_loop *loop, const char *listen_address, http_handler *handler,
+                      void *context, struct http_server **server_out, struct status *status);
+
+/* Cancels unanswered requests and frees the server. */
+void http_server_close(struct http_server *server);
+
+/* NULL if absent. */
+const char *http_message_header(const struct http_message *message, const char *name);
+
+/* Freed with the request. */
+struct arena *http_request_arena(struct http_request *request);
+
+/* For a request that outlasts its handler. The request is gone once `cancelled` returns. */
+void http_request_observe(struct http_request *request, void (*cancelled)(void *context),
+                          void *context);
+
+/* Copies the headers and the body. The request may not be used again. */
+void http_request_respond(struct http_request *request, unsigned code,
+                          const struct http_header *headers, size_t header_count,
+                          struct bytes body);
+
+#endif
