@@ -88,6 +88,12 @@ bool address_parse(const char *text, struct address *address, struct status *sta
     return true;
 }
 
+const char *address_format(const struct address *address, struct arena *arena)
+{
+    bool is_ipv6 = strchr(address->host, ':') != NULL;
+    return arena_format(arena, is_ipv6 ? "[%s]:%u" : "%s:%u", address->host, address->port);
+}
+
 bool address_equal(const struct address *left, const struct address *right)
 {
     return left->port == right->port && strcmp(left->host, right->host) == 0;

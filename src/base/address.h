@@ -4,6 +4,7 @@
 
 #include <stdint.h>
 
+#include "base/arena.h"
 #include "base/status.h"
 
 struct address {
@@ -14,6 +15,9 @@ struct address {
 /* Accepts "db.example.com:8086", "10.0.0.1:8086" and "[::1]:8086". The host comes out in lower
  * case, and an IPv6 address in its shortest form, so that equal addresses have equal fields. */
 bool address_parse(const char *text, struct address *address, struct status *status);
+
+/* The reverse. `arena` owns the text. */
+const char *address_format(const struct address *address, struct arena *arena);
 
 bool address_equal(const struct address *left, const struct address *right);
 

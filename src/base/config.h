@@ -35,4 +35,10 @@ void config_free(struct config *config);
 /* NULL if there is none. */
 const struct node_config *config_find_node(const struct config *config, const char *name);
 
+/* Whether the node is the first that the file lists for its cluster. */
+bool config_starts_cluster(const struct config *config, size_t node_index);
+
+size_t config_cluster_size(const struct config *config, const char *cluster);
+bool config_allows_cluster_size(size_t node_count);
+
 #endif
