@@ -1,0 +1,36 @@
+/* message.h: protobuf-c messages, unpacked safely and in an arena. No I/O. */
+#ifndef ROWBOAT_API_BIGTABLE_MESSAGE_H
+#define ROWBOAT_API_BIGTABLE_MESSAGE_H
+
+#include <protobuf-c/protobuf-c.h>
+
+#include "base/arena.h"
+#include "base/buffer.h"
+#include "base/status.h"
+
+/* As in Google's parsers. A filter of the greatest legal depth needs about 45. */
+#define MESSAGE_MAX_DEPTH 100
+
+/* For a message's structure, beside its strings. 200,000 mutations need about three quarters. */
+#define MESSAGE_MAX_STRUCTURE_SIZE (256 * MIB)
+
+/* Returns a message that lives in `arena` and borrows nothing. Returns NULL, with INVALID_ARGUMENT,
+ * if the input is malformed or past the limits above. */
+void *message_unpack(const ProtobufCMessageDescriptor *type, struct bytes encoded,
+                     struct arena *arena, struct status *status);
+
+/* Appends the message's encoding. */
+void message_pack(const ProtobufCMessage *message, struct buffer *output);
+
+static inline struct bytes bytes_of_field(ProtobufCBinaryData field)
+{
+    return bytes_of(field.data, field.len);
+}
+
+/* For a message that is only packed. */
+static inline ProtobufCBinaryData field_of_bytes(struct bytes value)
+{
+    return (ProtobufCBinaryData){.len = value.size, .data = (uint8_t *)value.data};
+}
+
+#endif
