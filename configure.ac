@@ -24,6 +24,7 @@ AC_CHECK_LIB([nghttp2], [nghttp2_option_set_stream_reset_rate_limit], [:],
     [AC_MSG_ERROR([this nghttp2 cannot limit stream resets; install its security updates])],
     [$LIBRARIES_LIBS])
 
+PKG_CHECK_VAR([PROTOBUF_C_INCLUDEDIR], [libprotobuf-c], [includedir])
 AC_PATH_PROG([PROTOC], [protoc])
 AC_PATH_PROG([PROTOC_GEN_C], [protoc-gen-c])
 AS_IF([test -z "$PROTOC" || test -z "$PROTOC_GEN_C"],
