@@ -1,0 +1,32 @@
+/* view.h: an authorized view, as the data service needs it. No I/O. */
+#ifndef ROWBOAT_API_BIGTABLE_VIEW_H
+#define ROWBOAT_API_BIGTABLE_VIEW_H
+
+#include "api/bigtable/names.h"
+#include "model/catalog.h"
+
+/* In every list here, the empty prefix matches everything and an empty list matches nothing. */
+struct view_family {
+    struct bytes name; /* The table need not have this family. */
+    const struct bytes *qualifiers;
+    size_t qualifier_count;
+    const struct bytes *qualifier_prefixes;
+    size_t qualifier_prefix_count;
+};
+
+/* Each list is in ascending order, the families by name. Prefixes may repeat or overlap. */
+struct view {
+    struct bytes name;
+    struct bytes table_name;
+    const struct bytes *row_prefixes;
+    size_t row_prefix_count;
+    const struct view_family *families;
+    size_t family_count;
+};
+
+/* `name` was parsed as a NAME_VIEW. The view borrows from it and otherwise lives in `arena`, so it
+ * outlasts changes to the catalog. Fails with NOT_FOUND if there is none. */
+bool view_find(const struct catalog *catalog, const struct name *name, struct arena *arena,
+               struct view *view, struct status *status);
+
+#endif
