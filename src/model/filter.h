@@ -10,7 +10,9 @@
 #include "model/cell.h"
 
 enum {
-    FILTER_MAX_DEPTH = 20
+    FILTER_MAX_DEPTH = 20,
+    FILTER_MAX_COUNT = 10240, /* Filters in one tree: all that Bigtable's 20,480 bytes can hold. */
+    FILTER_MAX_STEPS_PER_CELL = 65536, /* Filters passed through by a cell and all its copies. */
 };
 
 /* The numbers are stored and sent. */
@@ -69,19 +71,22 @@ void filter_encode(const struct filter *filter, struct buffer *output);
  * NULL, if the encoding is bad. */
 const struct filter *filter_decode(struct reader *reader, struct arena *arena);
 
-/* Whether an RE2 pattern matches exactly one string, which is then left in `literal`. */
+/* Whether an RE2 pattern spells out exactly one string, which is then left in `literal`. */
 bool filter_pattern_is_literal(struct bytes pattern, struct buffer *literal);
 
 struct filter_program;
 
 /* Checks the whole filter by Bigtable's rules, failing with INVALID_ARGUMENT. The program borrows
- * `filter`; release it with filter_program_free(). */
+ * `filter`; release it with filter_program_free(), which accepts NULL. */
 bool filter_compile(const struct filter *filter, struct filter_program **program_out,
                     struct status *status);
 void filter_program_free(struct filter_program *program);
 
 /* Bytes that start the key of every row that can pass, so that a scan can seek. Often empty. */
 struct bytes filter_row_prefix(const struct filter_program *program);
+
+/* Whether two runs over the same row can differ. */
+bool filter_samples_rows(const struct filter_program *program);
 
 struct filter_output {
     /* Takes each cell that passes, in read order. Returning false ends the row. */
@@ -91,7 +96,8 @@ struct filter_output {
 };
 
 /* Runs over one row, seeking past what cannot pass. `random` serves row sampling alone. Fails with
- * RESOURCE_EXHAUSTED if interleaves multiply a cell beyond reason. */
+ * RESOURCE_EXHAUSTED if interleaves multiply a cell beyond FILTER_MAX_STEPS_PER_CELL. A program
+ * runs over one row at a time. */
 bool filter_run(struct filter_program *program, struct bytes row_key, struct cell_source *source,
                 struct random *random, const struct filter_output *output, struct status *status);
 
