@@ -10,7 +10,7 @@
 #include "model/cell.h"
 
 enum {
-    FILTER_MAX_DEPTH = 20,
+    FILTER_MAX_DEPTH = 21, /* Bigtable's 20 levels, under the one that an authorized view adds. */
     FILTER_MAX_COUNT = 10240, /* Filters in one tree: all that Bigtable's 20,480 bytes can hold. */
     FILTER_MAX_STEPS_PER_CELL = 65536, /* Filters passed through by a cell and all its copies. */
 };
@@ -84,6 +84,9 @@ void filter_program_free(struct filter_program *program);
 
 /* Bytes that start the key of every row that can pass, so that a scan can seek. Often empty. */
 struct bytes filter_row_prefix(const struct filter_program *program);
+
+/* A rough measure of the work that one cell takes; at least 1. */
+size_t filter_cost(const struct filter_program *program);
 
 /* Whether two runs over the same row can differ. */
 bool filter_samples_rows(const struct filter_program *program);

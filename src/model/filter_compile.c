@@ -205,6 +205,11 @@ struct bytes filter_row_prefix(const struct filter_program *program)
     return row_prefix_of(program->entry);
 }
 
+size_t filter_cost(const struct filter_program *program)
+{
+    return MAX(program->step_count, 1);
+}
+
 bool filter_samples_rows(const struct filter_program *program)
 {
     return program->samples_rows;

@@ -105,7 +105,7 @@ TEST(filter_compile, depth_is_limited)
     }
     check_accepted(levels[1][0]);
     cr_assert(survives_encoding(levels[1][0], 0));
-    check_refused(levels[0][0], "at most 20 deep");
+    check_refused(levels[0][0], "at most 21 deep");
     cr_assert_not(survives_encoding(levels[0][0], 0));
 }
 
