@@ -19,6 +19,10 @@ CLEANFILES =
 EXTRA_DIST =
 TESTS =
 
+# Automake's own "cru" makes Debian's ar warn.
+ARFLAGS = cr
+AM_TESTS_ENVIRONMENT = export ROWBOAT="$$PWD/rowboat";
+
 BASE_LAYERS = libbase.a
 MODEL_LAYERS = libmodel.a $(BASE_LAYERS)
 CONSISTENCY_LAYERS = libconsistency.a $(MODEL_LAYERS)
@@ -41,3 +45,8 @@ include src/api/local.am
 include src/cli/local.am
 include tests/local.am
 include bench/local.am
+
+# Builds all that `make check` runs, and runs nothing.
+.PHONY: test-programs
+test-programs: $(BUILT_SOURCES)
+	$(MAKE) $(AM_MAKEFLAGS) all $(check_PROGRAMS)
