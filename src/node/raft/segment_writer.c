@@ -1,0 +1,174 @@
+#include "node/raft/segment_writer.h"
+
+#define DRAFT_NAME "raft-next.new"
+
+enum {
+    GROWTH_STEPS = 32, /* A new file reaches its full size in this many. */
+    MAX_SPARE_SEGMENTS = 8,
+};
+
+static bool sync_header(struct disk_file *file, const struct segment_header *header,
+                        struct status *status)
+{
+    return segment_write_header(file, header, status) && file->sync(file, status);
+}
+
+/* Opens the oldest retired segment, or failing that a new file. */
+static bool open_spare(struct segment_writer *writer, struct segment_name *name,
+                       struct disk_file **file_out, struct status *status)
+{
+    struct disk *disk = writer->disk;
+    while (writer->oldest_number < writer->header.first_number) {
+        struct status failure;
+        *name = segment_name(writer->oldest_number++);
+        if (disk->open(disk, name->text, false, file_out, &failure)) {
+            return true;
+        }
+        if (failure.code != STATUS_NOT_FOUND) {
+            *status = failure;
+            return false;
+        }
+    }
+    *name = (struct segment_name){DRAFT_NAME};
+    return disk->open(disk, name->text, true, file_out, status);
+}
+
+/* A file gets a segment's name only once it has that segment's header. */
+static bool publish(struct disk *disk, struct disk_file *file, const char *name,
+                    const struct segment_header *header, struct status *status)
+{
+    return sync_header(file, header, status) &&
+           disk->rename(disk, name, segment_name(header->id.number).text, status) &&
+           disk->sync_directory(disk, status);
+}
+
+static bool open_newest(struct segment_writer *writer, struct status *status)
+{
+    segment_writer_close(writer);
+    struct segment_name name = segment_name(writer->header.id.number);
+    return writer->disk->open(writer->disk, name.text, false, &writer->file, status);
+}
+
+static bool start_segment(struct segment_writer *writer, struct status *status)
+{
+    struct segment_header header = {
+        .id = {writer->header.id.number + 1, random_next(&writer->random)},
+        .first_number = writer->header.first_number,
+        .previous_end = writer->end,
+    };
+    struct segment_name name;
+    struct disk_file *file;
+    if (!open_spare(writer, &name, &file, status)) {
+        return false;
+    }
+    bool published = file->size(file, &header.size, status) &&
+                     publish(writer->disk, file, name.text, &header, status);
+    file->close(file);
+    if (!published) {
+        return false;
+    }
+
+    /* This lets recovery notice if the newest segment goes missing. */
+    writer->header.continued = true;
+    if (writer->file != NULL && !sync_header(writer->file, &writer->header, status)) {
+        return false;
+    }
+    writer->header = header;
+    writer->end = SEGMENT_HEADER_SIZE;
+    return open_newest(writer, status);
+}
+
+bool segment_writer_create(struct segment_writer *writer, struct status *status)
+{
+    writer->header.first_number = 1;
+    writer->oldest_number = 1;
+    return start_segment(writer, status);
+}
+
+bool segment_writer_resume(struct segment_writer *writer, const struct segment_tail *tail,
+                           struct status *status)
+{
+    writer->header = tail->header;
+    writer->header.size = tail->contents.size;
+    writer->end = tail->end;
+    writer->oldest_number = tail->oldest_number;
+    if (!open_newest(writer, status)) {
+        return false;
+    }
+
+    /* After a failed sync the kernel may serve pages that it will never write, so syncing is not
+     * enough: the last frame is written again. */
+    struct disk_file *file = writer->file;
+    uint64_t offset = tail->last_frame_offset;
+    struct bytes last_frame = bytes_of(tail->contents.data + offset, tail->end - offset);
+    return file->write(file, offset, last_frame, status) && file->sync(file, status) &&
+           sync_header(file, &writer->header, status) &&
+           writer->disk->sync_directory(writer->disk, status);
+}
+
+void segment_writer_close(struct segment_writer *writer)
+{
+    if (writer->file != NULL) {
+        writer->file->close(writer->file);
+        writer->file = NULL;
+    }
+}
+
+static bool write_frame(struct segment_writer *writer, const struct buffer *frame,
+                        struct status *status)
+{
+    struct disk_file *file = writer->file;
+    return file->write(file, writer->end, buffer_bytes(frame), status) && file->sync(file, status);
+}
+
+static bool write_frame_and_grow(struct segment_writer *writer, struct buffer *frame,
+                                 struct status *status)
+{
+    size_t step = writer->segment_size / GROWTH_STEPS;
+    size_t padding = step - (writer->end + frame->size) % step;
+    memset(buffer_reserve(frame, padding), 0, padding);
+    frame->size += padding;
+
+    /* The header may claim the new size only once that is synced. The next frame syncs it. */
+    writer->header.size = writer->end + frame->size;
+    return write_frame(writer, frame, status) &&
+           segment_write_header(writer->file, &writer->header, status);
+}
+
+bool segment_writer_append(struct segment_writer *writer, struct buffer *frame,
+                           struct extent *extent_out, struct status *status)
+{
+    size_t size = frame->size;
+    bool is_full = writer->end > SEGMENT_HEADER_SIZE && writer->end + size > writer->segment_size;
+    if (is_full && !start_segment(writer, status)) {
+        return false;
+    }
+    frame_seal(frame, writer->header.id, writer->end);
+    bool fits = writer->end + size <= writer->header.size;
+    if (!(fits ? write_frame(writer, frame, status)
+               : write_frame_and_grow(writer, frame, status))) {
+        return false;
+    }
+    *extent_out = (struct extent){writer->header.id, writer->end, size};
+    writer->end += size;
+    return true;
+}
+
+bool segment_writer_retire(struct segment_writer *writer, uint64_t first_number,
+                           struct status *status)
+{
+    if (first_number <= writer->header.first_number) {
+        return true;
+    }
+    writer->header.first_number = first_number;
+    if (!sync_header(writer->file, &writer->header, status)) {
+        return false;
+    }
+    while (writer->oldest_number + MAX_SPARE_SEGMENTS < first_number) {
+        struct segment_name name = segment_name(writer->oldest_number++);
+        if (!writer->disk->remove(writer->disk, name.text, status)) {
+            return false;
+        }
+    }
+    return true;
+}
