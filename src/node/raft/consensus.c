@@ -164,9 +164,26 @@ static void wake(void *context)
     timer_start_this_turn(&consensus->turn_timer);
 }
 
+/* The reserve is for the entries under way, for elections and for the database. */
+static void check_room(struct consensus *consensus)
+{
+    bool disk_full = !raft_log_has_room(consensus->log, consensus->kept_log_size / 2);
+    if (disk_full == consensus->state.disk_full) {
+        return;
+    }
+    consensus->state.disk_full = disk_full;
+    consensus->leadership_changed = true;
+    if (disk_full) {
+        LOG_WARNING(&consensus->runtime->logger, "the disk is nearly full; writes need more room");
+    } else {
+        LOG_INFO(&consensus->runtime->logger, "the disk has room again");
+    }
+}
+
 static void tick(void *context)
 {
     struct consensus *consensus = context;
+    check_room(consensus);
     core_tick(consensus->core);
     driver_changed(consensus);
 }
@@ -174,6 +191,7 @@ static void tick(void *context)
 static void log_synced(void *context, const struct synced *synced)
 {
     struct consensus *consensus = context;
+    check_room(consensus);
     core_synced(consensus->core, synced);
     driver_changed(consensus);
 }
@@ -273,6 +291,19 @@ static bool check_log_reaches_database(const struct consensus_options *options,
                 options->disk->path, options->applied_index, history->first_index);
 }
 
+/* Only a node with other voters can apply an entry that its own log lacks. A sole voter would give
+ * those indexes to new entries, and then skip them. */
+static bool check_database_within_log(const struct consensus_options *options,
+                                      const struct history *history, struct status *status)
+{
+    return options->applied_index <= history->last_index ||
+           !membership_is_quorum(history_membership(history), &options->node_id, 1) ||
+           FAIL(status, STATUS_DATA_LOSS,
+                "the database in %s ends at entry %" PRIu64 " but the log ends at %" PRIu64
+                ", so the log was damaged or replaced by an older one. Restore a whole backup",
+                options->disk->path, options->applied_index, history->last_index);
+}
+
 static void start(struct consensus *consensus, const struct core_options *core_options)
 {
     struct runtime *runtime = consensus->runtime;
@@ -288,6 +319,7 @@ static void start(struct consensus *consensus, const struct core_options *core_o
         .outbox = &consensus->outbox,
     };
     read_rounds_init(&consensus->read_rounds, runtime, consensus->core_state, &consensus->outbox);
+    check_room(consensus);
     driver_changed(consensus);
 }
 
@@ -315,7 +347,8 @@ bool consensus_open(const struct consensus_options *options, struct consensus **
         free(consensus);
         return false;
     }
-    if (!check_log_reaches_database(options, &core_options.history, status)) {
+    if (!check_log_reaches_database(options, &core_options.history, status) ||
+        !check_database_within_log(options, &core_options.history, status)) {
         history_free(&core_options.history);
         raft_log_close(consensus->log);
         free(consensus);
@@ -395,7 +428,8 @@ static struct bytes join(struct buffer *joined, const struct bytes *parts, size_
 
 bool consensus_submit(struct consensus *consensus, const struct bytes *parts, size_t part_count)
 {
-    if (!consensus->state.ready || consensus->undelivered_size >= MAX_UNDELIVERED_SIZE) {
+    if (!consensus->state.ready || consensus->state.disk_full ||
+        consensus->undelivered_size >= MAX_UNDELIVERED_SIZE) {
         return false;
     }
     struct bytes payload = join(&consensus->joined_payload, parts, part_count);

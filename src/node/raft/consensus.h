@@ -1,7 +1,8 @@
 /* consensus.h: one member of a Raft group: an ordered, replicated log of opaque payloads.
  *
  * This is all that the rest of the node sees of libraft. Time, disk and network come in through
- * the options, so it runs unchanged in the simulation. A disk error halts the runtime. */
+ * the options, so it runs unchanged in the simulation. A full disk is waited out; any other
+ * disk error halts the runtime. */
 #ifndef ROWBOAT_NODE_RAFT_CONSENSUS_H
 #define ROWBOAT_NODE_RAFT_CONSENSUS_H
 
@@ -24,7 +25,7 @@ struct consensus_handlers {
      * again after consensus_resume(). Delivery yields to the loop every few milliseconds. */
     bool (*apply)(void *context, uint64_t index, struct bytes payload);
 
-    /* The leader or the term changed, or this node became or ceased to be ready to submit. */
+    /* The leader or the term changed, or `ready` or `disk_full` did. */
     void (*leadership_changed)(void *context);
 
     /* The leader no longer has the entries that this node needs. Fetch a database that covers
@@ -60,6 +61,7 @@ enum consensus_role {
 struct consensus_state {
     enum consensus_role role;
     bool ready;         /* Leads, has applied its own term's barrier, and is not handing over. */
+    bool disk_full;     /* Under half of `kept_log_size` is free, so submissions are refused. */
     uint32_t leader_id; /* 0 if unknown. */
     uint64_t term;
     uint64_t last_index;
@@ -94,8 +96,8 @@ void consensus_receive(struct consensus *consensus, uint32_t sender_id, struct b
 void consensus_suspect(struct consensus *consensus, uint32_t node_id);
 
 /* Copies the parts into one entry, which may or may not commit. Entries submitted in one turn
- * share a write and a sync. Returns false, having done nothing, if the node is not `ready` or too
- * many bytes await commit and delivery. */
+ * share a write and a sync. Returns false, having done nothing, if the node is not `ready`, its
+ * disk is full, or too many bytes await commit and delivery. */
 bool consensus_submit(struct consensus *consensus, const struct bytes *parts, size_t part_count);
 
 /* Offers a declined entry again. */

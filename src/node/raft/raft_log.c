@@ -9,6 +9,7 @@
 
 /* A log that has been idle this long gets one more frame, which proves the last to be synced. */
 #define SEAL_DELAY (200 * MILLISECOND)
+#define FULL_DISK_RETRY_DELAY (100 * MILLISECOND)
 
 enum {
     GROUPS_PER_SEGMENT = 4, /* At least, unless single entries are larger. */
@@ -25,6 +26,7 @@ struct write {
     uint64_t first_segment; /* The oldest that the log still needs. */
     uint64_t last_valid_index;
     bool is_seal;
+    bool lacked_room;
 };
 
 struct raft_log {
@@ -40,6 +42,8 @@ struct raft_log {
     bool writing;
     struct write write;
     struct timer seal_timer;
+    bool out_of_room; /* The write is waiting for some. */
+    struct timer retry_timer;
 };
 
 /* Writing */
@@ -85,7 +89,8 @@ static void run_write(struct job *job)
 {
     struct raft_log *log = CONTAINER_OF(job, struct raft_log, write.job);
     struct status status;
-    if (!perform_write(&log->write, &status)) {
+    log->write.lacked_room = !perform_write(&log->write, &status);
+    if (log->write.lacked_room && status.code != STATUS_RESOURCE_EXHAUSTED) {
         runtime_halt(log->options.runtime, &status);
     }
 }
@@ -94,17 +99,28 @@ static void finish_write(struct job *job)
 {
     struct raft_log *log = CONTAINER_OF(job, struct raft_log, write.job);
     const struct log_state *state = &log->write.state;
+    log->out_of_room = log->write.lacked_room;
+    if (log->out_of_room) {
+        timer_start(&log->retry_timer, FULL_DISK_RETRY_DELAY);
+        return;
+    }
     log->writing = false;
     record_write(log);
     struct synced synced = {state->vote, state->marker.index, log->synced_index};
     log->options.synced(log->options.context, &synced);
 }
 
+static void submit_write(void *context)
+{
+    struct raft_log *log = context;
+    log->options.runtime->submit(log->options.runtime, LANE_LOG, &log->write.job);
+}
+
 static void start_write(struct raft_log *log)
 {
     prepare_write(log);
     log->writing = true;
-    log->options.runtime->submit(log->options.runtime, LANE_LOG, &log->write.job);
+    submit_write(log);
 }
 
 void raft_log_flush(struct raft_log *log)
@@ -258,6 +274,11 @@ bool raft_log_is_congested(const struct raft_log *log)
     return log->cache.size > log->options.cache_size && log->cache.first_index > log->synced_index;
 }
 
+bool raft_log_has_room(const struct raft_log *log, uint64_t size)
+{
+    return !log->out_of_room && log->options.disk->free_bytes(log->options.disk) >= size;
+}
+
 uint64_t raft_log_reach_back(const struct raft_log *log, uint64_t last_index, uint64_t size)
 {
     return spans_reach_back(&log->spans, last_index, size);
@@ -310,6 +331,7 @@ bool raft_log_open(const struct raft_log_options *options, struct raft_log **log
         .random = {random_next(&options->runtime->random)},
     };
     timer_init(&log->seal_timer, options->runtime, seal, log);
+    timer_init(&log->retry_timer, options->runtime, submit_write, log);
 
     *history_out = HISTORY_EMPTY;
     if (!recover(log, history_out, status)) {
@@ -325,6 +347,7 @@ bool raft_log_open(const struct raft_log_options *options, struct raft_log **log
 void raft_log_close(struct raft_log *log)
 {
     timer_stop(&log->seal_timer);
+    timer_stop(&log->retry_timer);
     segment_writer_close(&log->write.writer);
     buffer_free(&log->write.frame);
     entry_cache_free(&log->cache);

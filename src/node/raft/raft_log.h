@@ -1,7 +1,8 @@
 /* raft_log.h: the durable Raft log: vote, marker and entries.
  *
  * A change shows at once, and reaches the disk in order with the next group. One group is written
- * at a time, on LANE_LOG, with one write and one sync. A disk error halts the runtime. */
+ * at a time, on LANE_LOG, with one write and one sync. On a full disk it waits for room; any
+ * other disk error halts the runtime. */
 #ifndef ROWBOAT_NODE_RAFT_RAFT_LOG_H
 #define ROWBOAT_NODE_RAFT_RAFT_LOG_H
 
@@ -69,6 +70,9 @@ void raft_log_evict(struct raft_log *log, uint64_t wanted_index);
 
 /* Whether the entries that await the disk fill the cache by themselves. */
 bool raft_log_is_congested(const struct raft_log *log);
+
+/* Whether the disk takes writes, and has `size` bytes free. */
+bool raft_log_has_room(const struct raft_log *log, uint64_t size);
 
 /* The highest first index that keeps `size` bytes of synced entries through `last_index`, or 0 if
  * there are not so many. */

@@ -7,10 +7,26 @@ enum {
     MAX_SPARE_SEGMENTS = 8,
 };
 
+/* Whatever its cause, a failed sync must not pass for a lack of room, which callers wait out. */
+static bool check_sync(bool synced, struct status *status)
+{
+    if (!synced) {
+        status->code = STATUS_INTERNAL;
+    }
+    return synced;
+}
+
+static bool write_synced(struct disk_file *file, uint64_t offset, struct bytes data,
+                         struct status *status)
+{
+    return file->write(file, offset, data, status) && check_sync(file->sync(file, status), status);
+}
+
 static bool sync_header(struct disk_file *file, const struct segment_header *header,
                         struct status *status)
 {
-    return segment_write_header(file, header, status) && file->sync(file, status);
+    return segment_write_header(file, header, status) &&
+           check_sync(file->sync(file, status), status);
 }
 
 /* Opens the oldest retired segment, or failing that a new file. */
@@ -39,7 +55,7 @@ static bool publish(struct disk *disk, struct disk_file *file, const char *name,
 {
     return sync_header(file, header, status) &&
            disk->rename(disk, name, segment_name(header->id.number).text, status) &&
-           disk->sync_directory(disk, status);
+           check_sync(disk->sync_directory(disk, status), status);
 }
 
 static bool open_newest(struct segment_writer *writer, struct status *status)
@@ -101,7 +117,7 @@ bool segment_writer_resume(struct segment_writer *writer, const struct segment_t
     struct disk_file *file = writer->file;
     uint64_t offset = tail->last_frame_offset;
     struct bytes last_frame = bytes_of(tail->contents.data + offset, tail->end - offset);
-    return file->write(file, offset, last_frame, status) && file->sync(file, status) &&
+    return write_synced(file, offset, last_frame, status) &&
            sync_header(file, &writer->header, status) &&
            writer->disk->sync_directory(writer->disk, status);
 }
@@ -114,25 +130,19 @@ void segment_writer_close(struct segment_writer *writer)
     }
 }
 
-static bool write_frame(struct segment_writer *writer, const struct buffer *frame,
-                        struct status *status)
-{
-    struct disk_file *file = writer->file;
-    return file->write(file, writer->end, buffer_bytes(frame), status) && file->sync(file, status);
-}
-
 static bool write_frame_and_grow(struct segment_writer *writer, struct buffer *frame,
                                  struct status *status)
 {
     size_t step = writer->segment_size / GROWTH_STEPS;
     size_t padding = step - (writer->end + frame->size) % step;
     memset(buffer_reserve(frame, padding), 0, padding);
-    frame->size += padding;
-
+    struct bytes padded = bytes_of(frame->data, frame->size + padding);
+    if (!write_synced(writer->file, writer->end, padded, status)) {
+        return false;
+    }
     /* The header may claim the new size only once that is synced. The next frame syncs it. */
-    writer->header.size = writer->end + frame->size;
-    return write_frame(writer, frame, status) &&
-           segment_write_header(writer->file, &writer->header, status);
+    writer->header.size = writer->end + padded.size;
+    return segment_write_header(writer->file, &writer->header, status);
 }
 
 bool segment_writer_append(struct segment_writer *writer, struct buffer *frame,
@@ -145,7 +155,7 @@ bool segment_writer_append(struct segment_writer *writer, struct buffer *frame,
     }
     frame_seal(frame, writer->header.id, writer->end);
     bool fits = writer->end + size <= writer->header.size;
-    if (!(fits ? write_frame(writer, frame, status)
+    if (!(fits ? write_synced(writer->file, writer->end, buffer_bytes(frame), status)
                : write_frame_and_grow(writer, frame, status))) {
         return false;
     }
@@ -160,10 +170,12 @@ bool segment_writer_retire(struct segment_writer *writer, uint64_t first_number,
     if (first_number <= writer->header.first_number) {
         return true;
     }
-    writer->header.first_number = first_number;
-    if (!sync_header(writer->file, &writer->header, status)) {
+    struct segment_header header = writer->header;
+    header.first_number = first_number;
+    if (!sync_header(writer->file, &header, status)) {
         return false;
     }
+    writer->header = header;
     while (writer->oldest_number + MAX_SPARE_SEGMENTS < first_number) {
         struct segment_name name = segment_name(writer->oldest_number++);
         if (!writer->disk->remove(writer->disk, name.text, status)) {

@@ -1,7 +1,10 @@
 /* segment_writer.h: adds frames to the newest segment, durably. Every call waits for the disk.
  *
  * Overwriting a file syncs twice as fast as growing it. So a new file grows by a run of zeros at a
- * time, and segments that the log has dropped are used again. */
+ * time, and segments that the log has dropped are used again.
+ *
+ * An append or a retirement that fails with RESOURCE_EXHAUSTED may be repeated. Any other failure
+ * is final. */
 #ifndef ROWBOAT_NODE_RAFT_SEGMENT_WRITER_H
 #define ROWBOAT_NODE_RAFT_SEGMENT_WRITER_H
 
@@ -38,7 +41,7 @@ bool segment_writer_resume(struct segment_writer *writer, const struct segment_t
 
 void segment_writer_close(struct segment_writer *writer);
 
-/* Seals, writes and syncs a frame, and may add to its buffer. */
+/* Seals, writes and syncs a frame, and may move its bytes. */
 bool segment_writer_append(struct segment_writer *writer, struct buffer *frame,
                            struct extent *extent_out, struct status *status);
 

@@ -48,7 +48,12 @@ struct raft_entry translate_entry(const struct entry *entry)
         [ENTRY_BARRIER] = RAFT_BARRIER,
         [ENTRY_CHANGE] = RAFT_CHANGE,
     };
-    return (struct raft_entry){.term = entry->term, .type = types[entry->type]};
+    struct raft_entry result = {.term = entry->term, .type = types[entry->type]};
+    if (entry->type == ENTRY_CHANGE) {
+        struct membership membership = entry_membership(entry);
+        result.buf = translate_change(&membership);
+    }
+    return result;
 }
 
 struct raft_message translate_incoming(uint32_t sender_id, const struct message *message)

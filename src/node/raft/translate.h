@@ -1,5 +1,5 @@
-/* translate.h: Rowboat's types to libraft's and back, field by field. Only core.c uses it, and
- * decides who frees what. */
+/* translate.h: Rowboat's types to libraft's and back, field by field. core_step.c says who
+ * frees what. */
 #ifndef ROWBOAT_NODE_RAFT_TRANSLATE_H
 #define ROWBOAT_NODE_RAFT_TRANSLATE_H
 
@@ -15,7 +15,7 @@ struct raft_configuration translate_membership(const struct membership *membersh
 struct raft_buffer translate_change(const struct membership *membership);
 struct raft_snapshot_metadata translate_marker(const struct marker *marker);
 
-/* Leaves out the payload. */
+/* Only a change has a payload. The caller passes `buf.base` to raft_free(). */
 struct raft_entry translate_entry(const struct entry *entry);
 
 /* Both leave out entries and markers, but keep the number of entries. */
