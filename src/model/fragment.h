@@ -42,7 +42,8 @@ struct fragment_reader {
 void fragment_reader_init(struct fragment_reader *reader, struct bytes fragment);
 const struct item *fragment_next(struct fragment_reader *reader);
 
-/* For a fragment from a peer: well formed, in order, with valid inputs and no value kept elsewhere. */
+/* For a fragment from a peer: well formed, in order, with valid inputs and no value kept elsewhere.
+ */
 bool fragment_is_valid(struct bytes fragment);
 
 #endif
