@@ -221,7 +221,7 @@ static bool read_line(struct parser *parser, char *line)
 static char *next_setting_line(char *destination, int size, void *context)
 {
     struct parser *parser = context;
-    char line[INI_MAX_LINE];
+    char line[INI_MAX_LINE] = "";
     while (!parser->failed && !parser->awaits_handler && read_line(parser, line)) {
         bool has_bom = bytes_starts_with(bytes_of_string(line), bytes_of_string(UTF8_BOM));
         char *text = line + (has_bom ? strlen(UTF8_BOM) : 0);

@@ -30,6 +30,14 @@ static bool write_synced(struct disk *disk, const char *name, struct bytes image
     return written;
 }
 
+bool disk_replace(struct disk *disk, const char *name, struct bytes contents, struct status *status)
+{
+    char draft[NAME_MAX + 1];
+    snprintf(draft, sizeof draft, "%s.new", name);
+    return write_synced(disk, draft, contents, status) && disk->rename(disk, draft, name, status) &&
+           disk->sync_directory(disk, status);
+}
+
 bool disk_save(struct disk *disk, const char *name, struct bytes contents, struct status *status)
 {
     struct buffer image = {0};
@@ -38,10 +46,7 @@ bool disk_save(struct disk *disk, const char *name, struct bytes contents, struc
     buffer_put_uint64(&image, XXH3_64bits(image.data, image.size));
     ASSERT(image.size <= MAX_FILE_SIZE);
 
-    char draft[NAME_MAX + 1];
-    snprintf(draft, sizeof draft, "%s.new", name);
-    bool saved = write_synced(disk, draft, buffer_bytes(&image), status) &&
-                 disk->rename(disk, draft, name, status) && disk->sync_directory(disk, status);
+    bool saved = disk_replace(disk, name, buffer_bytes(&image), status);
     buffer_free(&image);
     return saved;
 }

@@ -38,7 +38,11 @@ struct disk_file {
     void (*close)(struct disk_file *file);
 };
 
-/* Replaces a small file durably, with a checksum. A crash leaves the old contents or the new. */
+/* Replaces a small file durably. A crash leaves the old contents or the new. */
+bool disk_replace(struct disk *disk, const char *name, struct bytes contents,
+                  struct status *status);
+
+/* The same, with a checksum. */
 bool disk_save(struct disk *disk, const char *name, struct bytes contents, struct status *status);
 
 /* Reads what disk_save() wrote. Fails with NOT_FOUND, or with DATA_LOSS if the file is damaged. */
