@@ -1,0 +1,20 @@
+/* console.h: answers a node's HTTP port: /status, /healthz and /readyz. */
+#ifndef ROWBOAT_API_CONSOLE_CONSOLE_H
+#define ROWBOAT_API_CONSOLE_CONSOLE_H
+
+#include "net/http.h"
+#include "node/node.h"
+
+/* Filled in by its owner. Close the HTTP server before the node. */
+struct console {
+    struct node *node;
+    http_handler *post_handler; /* Takes POSTs to every other path. */
+    void *post_context;
+    bool stopping; /* Turns /readyz off. */
+};
+
+/* An http_handler whose context is a console. */
+void console_handle(struct http_request *request, const struct http_message *message,
+                    void *context);
+
+#endif

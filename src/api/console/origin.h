@@ -1,0 +1,10 @@
+/* origin.h: keeps web pages of other sites from using a loopback node through a browser. */
+#ifndef ROWBOAT_API_CONSOLE_ORIGIN_H
+#define ROWBOAT_API_CONSOLE_ORIGIN_H
+
+#include "base/status.h"
+
+/* Takes a request's Host and Origin headers, each NULL if absent. Fails with PERMISSION_DENIED. */
+bool origin_check(const char *host, const char *origin, struct status *status);
+
+#endif

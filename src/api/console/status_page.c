@@ -1,0 +1,86 @@
+#include "api/console/status_page.h"
+
+static const char *const ROLE_NAMES[] = {
+    [CONSENSUS_FOLLOWER] = "follower",
+    [CONSENSUS_CANDIDATE] = "candidate",
+    [CONSENSUS_LEADER] = "leader",
+};
+
+/* What the reports of one cluster's nodes add up to. */
+struct summary {
+    const char *leader; /* NULL if there is none. */
+    uint64_t term;
+    const struct node_report *freshest; /* NULL if no node answered. */
+};
+
+static void summarise(struct summary *summary, const char *name, const struct node_report *report)
+{
+    /* A deposed leader goes on claiming the role until it hears of the later term. */
+    if (report->role == CONSENSUS_LEADER && report->term >= summary->term) {
+        summary->leader = name;
+        summary->term = report->term;
+    }
+    if (summary->freshest == NULL || report->applied_index > summary->freshest->applied_index) {
+        summary->freshest = report;
+    }
+}
+
+static json_t *describe_node(const struct node_config *config, const struct node_report *report)
+{
+    json_t *node = json_pack("{s:s, s:s, s:s, s:s?, s:s}", "name", config->name, "grpc",
+                             config->grpc, "http", config->http, "peer", config->peer, "role",
+                             report->answered ? ROLE_NAMES[report->role] : "unreachable");
+    if (report->answered) {
+        json_object_set_new(node, "term", json_integer((json_int_t)report->term));
+        json_object_set_new(node, "commit_index", json_integer((json_int_t)report->commit_index));
+        json_object_set_new(node, "applied_index", json_integer((json_int_t)report->applied_index));
+    }
+    return node;
+}
+
+static json_t *describe_replication(const struct topology *topology,
+                                    const struct node_report *report)
+{
+    json_t *links = json_array();
+    for (size_t index = 0; report != NULL && index < report->backlog_count; index++) {
+        const struct backlog *backlog = &report->backlogs[index];
+        const struct topology_cluster *to = topology_find_cluster(topology, backlog->cluster_id);
+        if (to != NULL) {
+            json_array_append_new(links, json_pack("{s:s, s:I, s:I}", "to", to->name, "records",
+                                                   (json_int_t)backlog->records, "lag_micros",
+                                                   (json_int_t)backlog->lag_micros));
+        }
+    }
+    return links;
+}
+
+static json_t *describe_cluster(const struct topology *topology,
+                                const struct topology_cluster *cluster, const struct survey *survey)
+{
+    struct summary summary = {0};
+    json_t *nodes = json_array();
+    for (size_t index = 0; index < survey->report_count; index++) {
+        const struct topology_node *node = &topology->nodes[index];
+        const struct node_report *report = &survey->reports[index];
+        if (node->cluster_id != cluster->id) {
+            continue;
+        }
+        json_array_append_new(nodes, describe_node(node->config, report));
+        if (report->answered) {
+            summarise(&summary, node->config->name, report);
+        }
+    }
+    return json_pack("{s:s, s:s?, s:o, s:o}", "name", cluster->name, "leader", summary.leader,
+                     "nodes", nodes, "replication",
+                     describe_replication(topology, summary.freshest));
+}
+
+json_t *status_page_build(const struct topology *topology, const struct survey *survey)
+{
+    json_t *clusters = json_array();
+    for (size_t index = 0; index < topology->cluster_count; index++) {
+        json_array_append_new(clusters,
+                              describe_cluster(topology, &topology->clusters[index], survey));
+    }
+    return json_pack("{s:i, s:o}", "version", STATUS_PAGE_VERSION, "clusters", clusters);
+}

@@ -1,0 +1,16 @@
+/* status_page.h: a survey as the JSON of GET /status, which docs/configuration.md describes. */
+#ifndef ROWBOAT_API_CONSOLE_STATUS_PAGE_H
+#define ROWBOAT_API_CONSOLE_STATUS_PAGE_H
+
+#include <jansson.h>
+
+#include "node/survey.h"
+
+enum {
+    STATUS_PAGE_VERSION = 1
+};
+
+/* Release the result with json_decref(). */
+json_t *status_page_build(const struct topology *topology, const struct survey *survey);
+
+#endif

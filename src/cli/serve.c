@@ -1,0 +1,117 @@
+/* serve.c: `rowboat serve` runs one node. */
+#include "base/address.h"
+#include "cli/server.h"
+#include "cli/subcommand.h"
+
+#define DEFAULT_DATA "./rowboat-data"
+
+static const char HELP[] =
+    "Usage: rowboat serve [--data DIR] [--listen HOST:PORT] [--http HOST:PORT]\n"
+    "       rowboat serve --config FILE --node NAME\n"
+    "\n"
+    "Runs one node in the foreground. The first form is a whole durable deployment by itself.\n"
+    "The second is one node of the deployment that FILE describes.\n"
+    "\n"
+    "  --data DIR          where the data is kept (default " DEFAULT_DATA ")\n"
+    "  --listen HOST:PORT  for Bigtable clients (default " DEFAULT_GRPC_ADDRESS ")\n"
+    "  --http HOST:PORT    for Tablestore clients and operators (default " DEFAULT_HTTP_ADDRESS
+    ")\n"
+    "  --config FILE       the configuration, which is the same for every node\n"
+    "  --node NAME         which [node NAME] section of it to run\n"
+    "\n"
+    "On SIGINT or SIGTERM the node finishes the calls under way, passes on leadership and exits.\n";
+
+struct serve_options {
+    const char *data;
+    const char *listen;
+    const char *http;
+    const char *config;
+    const char *node;
+};
+
+static void configure_alone(const struct serve_options *options, struct config *config)
+{
+    config->nodes[config->node_count++] = (struct node_config){
+        .name = "node-1",
+        .cluster = "cluster-1",
+        .grpc = options->listen != NULL ? options->listen : DEFAULT_GRPC_ADDRESS,
+        .http = options->http != NULL ? options->http : DEFAULT_HTTP_ADDRESS,
+        .data = options->data != NULL ? options->data : DEFAULT_DATA,
+    };
+}
+
+static bool configure_from_file(const struct serve_options *options, struct config *config,
+                                const struct node_config **self_out, struct status *status)
+{
+    if (options->config == NULL || options->node == NULL) {
+        return FAIL(status, STATUS_INVALID_ARGUMENT, "--config and --node go together");
+    }
+    if (options->data != NULL || options->listen != NULL || options->http != NULL) {
+        return FAIL(status, STATUS_INVALID_ARGUMENT,
+                    "with --config, the file sets what --data, --listen and --http would");
+    }
+    if (!config_load(options->config, config, status)) {
+        return false;
+    }
+    *self_out = config_find_node(config, options->node);
+    return *self_out != NULL ||
+           FAIL(status, STATUS_INVALID_ARGUMENT, "%s has no [node %s] section", options->config,
+                bytes_quote(bytes_of_string(options->node)).text);
+}
+
+static bool configure(char **arguments, struct config *config, const struct node_config **self_out,
+                      struct status *status)
+{
+    struct serve_options options = {0};
+    const struct command_option table[] = {
+        {"--data", .value = &options.data}, {"--listen", .value = &options.listen},
+        {"--http", .value = &options.http}, {"--config", .value = &options.config},
+        {"--node", .value = &options.node},
+    };
+    if (!subcommand_parse(arguments, table, COUNT_OF(table), status)) {
+        return false;
+    }
+    if (options.config != NULL || options.node != NULL) {
+        return configure_from_file(&options, config, self_out, status);
+    }
+    configure_alone(&options, config);
+    *self_out = &config->nodes[0];
+    return true;
+}
+
+static bool check_loopback(const char *text, struct status *status)
+{
+    struct address address;
+    if (!address_parse(text, &address, status)) {
+        return false;
+    }
+    return address_is_loopback(&address) ||
+           FAIL(status, STATUS_INVALID_ARGUMENT,
+                "will not listen on %s: without credentials, anyone who reached it could read and "
+                "change all data; use 127.0.0.1, [::1] or localhost",
+                text);
+}
+
+static bool check_addresses(const struct node_config *self, struct status *status)
+{
+    return check_loopback(self->grpc, status) && check_loopback(self->http, status) &&
+           (self->peer == NULL || check_loopback(self->peer, status));
+}
+
+static enum exit_code run_serve(char **arguments)
+{
+    struct config config = {0};
+    const struct node_config *self = NULL;
+    struct status status;
+    enum exit_code code = EXIT_CODE_OK;
+    if (!configure(arguments, &config, &self, &status) || !check_addresses(self, &status)) {
+        code = subcommand_fail(EXIT_CODE_USAGE, &status);
+    } else if (!server_run(&config, self, &status)) {
+        status_add_context(&status, "cannot start %s", self->name);
+        code = subcommand_fail(EXIT_CODE_FAILED, &status);
+    }
+    config_free(&config);
+    return code;
+}
+
+const struct subcommand SERVE_SUBCOMMAND = {"serve", "run one node", HELP, run_serve};

@@ -1,0 +1,190 @@
+#include "cli/server.h"
+
+#include <signal.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "api/bigtable/api.h"
+#include "api/console/console.h"
+#include "api/tablestore/api.h"
+#include "net/peer_transport.h"
+
+#define STOP_PATIENCE (5 * SECOND)
+
+struct server {
+    const struct node_config *self;
+    struct topology topology;
+    int signal_descriptor;
+    uv_poll_t signal_poll;
+
+    /* In the order of opening. Each is NULL until it is open. */
+    struct event_loop *loop;
+    struct disk *disk;
+    struct peer_transport *transport;
+    struct node *node;
+    struct grpc_server *grpc;
+    struct bigtable_api *bigtable;
+    struct tablestore_api *tablestore;
+    struct http_server *http;
+    struct console console;
+
+    /* While stopping. */
+    int awaited_steps;
+    struct request hand_over;
+    struct timer patience;
+};
+
+static const struct logger *logger_of(const struct server *server)
+{
+    return &event_loop_runtime(server->loop)->logger;
+}
+
+static void finish_step(void *context)
+{
+    struct server *server = context;
+    if (--server->awaited_steps == 0) {
+        event_loop_stop(server->loop);
+    }
+}
+
+static void finish_hand_over(struct request *request, const struct status *failure,
+                             struct bytes result)
+{
+    /* After a failure the others hold an election, as they would after a crash. */
+    (void)failure;
+    (void)result;
+    finish_step(CONTAINER_OF(request, struct server, hand_over));
+}
+
+static void lose_patience(void *context)
+{
+    struct server *server = context;
+    LOG_WARNING(logger_of(server), "stopping without waiting longer for work under way");
+    event_loop_stop(server->loop);
+}
+
+static void begin_stopping(uv_poll_t *poll, int error, int events)
+{
+    (void)error;
+    (void)events;
+    struct server *server = CONTAINER_OF(poll, struct server, signal_poll);
+    uv_poll_stop(poll);
+    LOG_INFO(logger_of(server), "stopping");
+    timer_start(&server->patience, STOP_PATIENCE);
+    server->console.stopping = true;
+    server->awaited_steps = 2;
+    server->hand_over.done = finish_hand_over;
+    node_hand_over(server->node, &server->hand_over);
+    grpc_server_drain(server->grpc, finish_step, server);
+}
+
+/* Signals are blocked first, so that the loop's threads inherit that. */
+static bool open_loop(struct server *server, struct status *status)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGINT);
+    sigaddset(&signals, SIGTERM);
+    sigprocmask(SIG_SETMASK, &signals, NULL);
+    signal(SIGPIPE, SIG_IGN);
+    server->signal_descriptor = signalfd(-1, &signals, SFD_CLOEXEC);
+    if (server->signal_descriptor < 0) {
+        return FAIL(status, STATUS_INTERNAL, "cannot watch for signals: %m");
+    }
+    server->loop = event_loop_create((struct logger){stderr, server->self->name});
+    timer_init(&server->patience, event_loop_runtime(server->loop), lose_patience, server);
+    uv_poll_init(event_loop_uv(server->loop), &server->signal_poll, server->signal_descriptor);
+    uv_poll_start(&server->signal_poll, UV_READABLE, begin_stopping);
+    return true;
+}
+
+static bool open_node(struct server *server, struct status *status)
+{
+    struct peer_transport_options transport_options = {
+        .listen_address = server->self->peer,
+        .deployment_id = server->topology.deployment_id,
+        .node_id = topology_find_node_by_name(&server->topology, server->self->name)->id,
+    };
+    if (!disk_open_directory(server->self->data, &server->disk, status) ||
+        !peer_transport_open(server->loop, &transport_options, &server->transport, status)) {
+        return false;
+    }
+    struct node_options options = {
+        .runtime = event_loop_runtime(server->loop),
+        .disk = server->disk,
+        .network = peer_transport_network(server->transport),
+        .topology = &server->topology,
+        .node_id = transport_options.node_id,
+    };
+    return node_open(&options, &server->node, status);
+}
+
+static bool open_ports(struct server *server, struct status *status)
+{
+    if (!grpc_server_open(server->loop, server->self->grpc, &server->grpc, status)) {
+        return false;
+    }
+    server->bigtable = bigtable_api_open(server->node, server->grpc);
+    server->tablestore = tablestore_api_open(server->node);
+    server->console = (struct console){
+        .node = server->node,
+        .post_handler = tablestore_api_handle,
+        .post_context = server->tablestore,
+    };
+    return http_server_open(server->loop, server->self->http, console_handle, &server->console,
+                            &server->http, status);
+}
+
+static void close_ports(struct server *server)
+{
+    if (server->http != NULL) {
+        http_server_close(server->http);
+    }
+    if (server->grpc != NULL) {
+        grpc_server_close(server->grpc);
+        tablestore_api_close(server->tablestore);
+        bigtable_api_close(server->bigtable);
+    }
+}
+
+static void close_node(struct server *server)
+{
+    request_cancel(&server->hand_over);
+    if (server->node != NULL) {
+        node_close(server->node);
+    }
+    if (server->transport != NULL) {
+        peer_transport_close(server->transport);
+    }
+    if (server->disk != NULL) {
+        disk_close_directory(server->disk);
+    }
+}
+
+static void close_loop(struct server *server)
+{
+    timer_stop(&server->patience);
+    uv_close((uv_handle_t *)&server->signal_poll, NULL);
+    event_loop_destroy(server->loop);
+    close(server->signal_descriptor);
+}
+
+bool server_run(const struct config *config, const struct node_config *self, struct status *status)
+{
+    struct server server = {.self = self};
+    topology_found(&server.topology, config);
+    if (!open_loop(&server, status)) {
+        return false;
+    }
+    bool opened = open_node(&server, status) && open_ports(&server, status);
+    if (opened) {
+        LOG_INFO(logger_of(&server), "serving %s: gRPC on %s, HTTP on %s, data in %s",
+                 self->cluster, self->grpc, self->http, self->data);
+        event_loop_run(server.loop);
+    }
+    event_loop_stop_lanes(server.loop);
+    close_ports(&server);
+    close_node(&server);
+    close_loop(&server);
+    return opened;
+}

@@ -1,0 +1,66 @@
+#include "cli/subcommand.h"
+
+#include <stdio.h>
+
+#include "base/bytes.h"
+
+#define INVALID(...) FAIL(status, STATUS_INVALID_ARGUMENT, __VA_ARGS__)
+
+static const struct command_option *find_option(const struct command_option *options,
+                                                size_t option_count, struct bytes name)
+{
+    for (size_t index = 0; index < option_count; index++) {
+        if (bytes_equal(bytes_of_string(options[index].name), name)) {
+            return &options[index];
+        }
+    }
+    return NULL;
+}
+
+static bool set_option(const struct command_option *option, const char *value,
+                       struct status *status)
+{
+    if (option->flag != NULL) {
+        *option->flag = true;
+        return value == NULL || INVALID("%s takes no value", option->name);
+    }
+    if (value == NULL || value[0] == '\0') {
+        return INVALID("%s needs a value", option->name);
+    }
+    if (*option->value != NULL) {
+        return INVALID("%s is given twice", option->name);
+    }
+    *option->value = value;
+    return true;
+}
+
+/* getopt_long would take `--data --json` for a directory named "--json", and an abbreviation that
+ * works today would break when an option is added. */
+bool subcommand_parse(char **arguments, const struct command_option *options, size_t option_count,
+                      struct status *status)
+{
+    while (*arguments != NULL) {
+        const char *argument = *arguments++;
+        struct bytes name = bytes_of(argument, strcspn(argument, "="));
+        const struct command_option *option = find_option(options, option_count, name);
+        if (option == NULL) {
+            return INVALID("unknown option \"%s\"; see --help", bytes_quote(name).text);
+        }
+        const char *value = NULL;
+        if (argument[name.size] == '=') {
+            value = &argument[name.size + 1];
+        } else if (option->value != NULL && *arguments != NULL && **arguments != '-') {
+            value = *arguments++;
+        }
+        if (!set_option(option, value, status)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+enum exit_code subcommand_fail(enum exit_code code, const struct status *status)
+{
+    fprintf(stderr, "rowboat: %s\n", status->message);
+    return code;
+}

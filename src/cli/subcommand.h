@@ -1,0 +1,43 @@
+/* subcommand.h: what the subcommands share: their options, errors and exit codes. */
+#ifndef ROWBOAT_CLI_SUBCOMMAND_H
+#define ROWBOAT_CLI_SUBCOMMAND_H
+
+#include "base/status.h"
+
+#define DEFAULT_GRPC_ADDRESS "127.0.0.1:8086"
+#define DEFAULT_HTTP_ADDRESS "127.0.0.1:8087"
+
+enum exit_code {
+    EXIT_CODE_OK = 0,
+    EXIT_CODE_FAILED = 1,
+    EXIT_CODE_USAGE = 2,    /* A wrong command line or configuration, which a retry cannot mend. */
+    EXIT_CODE_DEGRADED = 3, /* `status` found a node down or a cluster without a leader. */
+};
+
+struct subcommand {
+    const char *name;
+    const char *summary;
+    const char *help;
+    /* `arguments` follows the subcommand's name and ends with NULL. */
+    enum exit_code (*run)(char **arguments);
+};
+
+extern const struct subcommand SERVE_SUBCOMMAND;
+extern const struct subcommand DEV_SUBCOMMAND;
+extern const struct subcommand STATUS_SUBCOMMAND;
+
+/* Has either a value or a flag, which starts as NULL or false. */
+struct command_option {
+    const char *name; /* With its dashes. */
+    const char **value;
+    bool *flag;
+};
+
+/* Accepts `--name VALUE` and `--name=VALUE`, with each option at most once and spelled in full. */
+bool subcommand_parse(char **arguments, const struct command_option *options, size_t option_count,
+                      struct status *status);
+
+/* Prints the error and returns `code`. */
+enum exit_code subcommand_fail(enum exit_code code, const struct status *status);
+
+#endif
