@@ -3,7 +3,7 @@
 #define ROWBOAT_TESTS_SUPPORT_PORTS_H
 
 enum {
-    PORTS_PER_BLOCK = 128
+    PORTS_PER_BLOCK = 127
 };
 
 struct ports {

@@ -22,7 +22,10 @@ bool await_pause(int64_t deadline);
  * ends first. */
 pid_t process_start(const char *const *arguments, const char *log_path);
 
-/* The exit code, or 128 plus the signal, as in a shell. */
+/* As in a shell. */
+#define EXIT_CODE_OF_SIGNAL(signal_number) (128 + (signal_number))
+
+/* The exit code, or that of the signal that ended it. */
 int process_wait(pid_t pid);
 
 /* The same without waiting. False while the child runs. */

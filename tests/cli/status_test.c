@@ -1,0 +1,95 @@
+/* status_test.c: from the nodes' reports to what `rowboat status` prints. */
+#include "api/console/status_page.h"
+#include "cli/status_table.h"
+#include "tests/cli/expect.h"
+#include "tests/support/deployment.h"
+#include "tests/support/test.h"
+
+static const struct config CONFIG = {
+    .nodes =
+        {
+            {"a", "east", "h:1", "h:2", "h:3", "a"},
+            {"b", "east", "h:4", "h:5", "h:6", "b"},
+            {"c", "east", "h:7", "h:8", "h:9", "c"},
+            {"d", "west", "g:1", "g:2", "g:3", "d"},
+        },
+    .node_count = 4,
+};
+
+static void check_table(const json_t *page, const char *expected)
+{
+    char *text = NULL;
+    size_t size = 0;
+    FILE *stream = open_memstream(&text, &size);
+    status_table_print(page, stream);
+    fclose(stream);
+    cr_assert_str_eq(text, expected);
+    free(text);
+}
+
+TEST(status, a_deposed_leader_is_neither_named_nor_believed)
+{
+    struct topology topology;
+    topology_found(&topology, &CONFIG);
+    uint32_t east = topology.clusters[0].id;
+    uint32_t west = topology.clusters[1].id;
+    struct survey survey = {.report_count = 4};
+    survey.reports[0] = (struct node_report){
+        1, true, CONSENSUS_LEADER, 1, 7, 91, 90, {{west, 12, 1500 * MILLISECOND}}, 1};
+    survey.reports[1] =
+        (struct node_report){2, true, CONSENSUS_LEADER, 2, 6, 80, 80, {{west, 2, SECOND}}, 1};
+    survey.reports[3] =
+        (struct node_report){4, true, CONSENSUS_CANDIDATE, 0, 3, 5, 5, {{east, 0, 0}}, 1};
+
+    json_t *page = status_page_build(&topology, &survey);
+    const char *leader = NULL;
+    cr_assert_eq(json_unpack(page, "{s:[{s:s}, {s:n}]}", "clusters", "leader", &leader, "leader"),
+                 0);
+    cr_assert_str_eq(leader, "a");
+    cr_assert_not(status_table_is_healthy(page));
+    check_table(page, "CLUSTER  NODE  ROLE         TERM  APPLIED  GRPC  HTTP\n"
+                      "east     a     leader       7     90       h:1   h:2\n"
+                      "east     b     leader       6     80       h:4   h:5\n"
+                      "east     c     unreachable  -     -        h:7   h:8\n"
+                      "west     d     candidate    3     5        g:1   g:2\n"
+                      "\n"
+                      "FROM  TO    BACKLOG  LAG\n"
+                      "east  west  12       1.500 s\n"
+                      "west  east  0        0.000 s\n");
+    json_decref(page);
+}
+
+TEST(status, an_odd_page_stays_text)
+{
+    json_t *page =
+        json_pack("{s:[{s:s, s:[{s:[]}]}]}", "clusters", "name", "\x1b", "nodes", "name");
+    check_table(page, "CLUSTER  NODE  ROLE  TERM  APPLIED  GRPC  HTTP\n"
+                      "\\x1b     -     -     -     -        -     -\n");
+    json_decref(page);
+}
+
+static bool is_healthy(const struct deployment_node *node)
+{
+    json_t *page = deployment_status(node);
+    bool healthy = page != NULL && status_table_is_healthy(page);
+    json_decref(page);
+    return healthy;
+}
+
+TEST(status, the_exit_code_follows_the_deployment)
+{
+    struct deployment *deployment = deployment_start(2, 1);
+    struct deployment_node *first = &deployment->nodes[0];
+    struct deployment_node *second = &deployment->nodes[1];
+    AWAIT(is_healthy(first) && is_healthy(second), "the nodes do not reach each other");
+    expect_run(ARGUMENTS("status", "--http", first->http), 0, "cluster-2  node-2  leader");
+    expect_run(ARGUMENTS("status", "--http", second->http), 0, "cluster-1  cluster-2  ");
+    expect_run(ARGUMENTS("status", "--json", "--http", first->http), 0, "\"leader\": \"node-2\"");
+    expect_run(ARGUMENTS("status", "--http", first->grpc), 1, "no node answered");
+
+    deployment_kill(first);
+    expect_run(ARGUMENTS("status", "--config", deployment->config_path), 3, "node-1  unreachable");
+    deployment_kill(second);
+    expect_run(ARGUMENTS("status", "--config", deployment->config_path), 1, "no node answered");
+    deployment_destroy(deployment);
+}
