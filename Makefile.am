@@ -44,7 +44,18 @@ include src/node/local.am
 include src/api/local.am
 include src/cli/local.am
 include tests/local.am
+include tests/fuzz/local.am
 include bench/local.am
+
+dist_doc_DATA = LICENSE $(wildcard $(srcdir)/*.md $(srcdir)/docs/*.md)
+EXTRA_DIST += .ci .clang-format .clang-tidy docs pyproject.toml scripts tests/clients \
+	$(shell find $(addprefix $(srcdir)/,bench proto src tests) -name node_modules -prune \
+		-o -name README.md -print)
+
+# Running the clients' tests leaves these in folders that are shipped whole.
+dist-hook:
+	chmod -R u+w $(distdir)
+	find $(distdir) \( -name __pycache__ -o -name node_modules \) -prune -exec rm -r {} +
 
 # Builds all that `make check` runs, and runs nothing.
 .PHONY: test-programs

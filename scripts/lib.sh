@@ -108,13 +108,14 @@ install_build_packages() {
 
 # Fills $VENV with the official Python clients, pytest and the Python linters.
 install_python_packages() {
-    local wanted=$ROOT/scripts/requirements.txt installed=$VENV/requirements.txt
+    local wanted
+    mapfile -t wanted < <(grep -hv '^#' "$ROOT"/{scripts,tests/clients/python}/requirements.txt)
     install_packages python3-venv
-    if ! cmp -s "$wanted" "$installed"; then
-        say "Installing with pip, into build/venv: $(grep -v '^#' "$wanted" | paste -sd ' ')"
+    if [[ $(cat "$VENV/installed" 2>/dev/null) != "${wanted[*]}" ]]; then
+        say "Installing with pip, into build/venv: ${wanted[*]}"
         python3 -m venv "$VENV"
-        "$VENV/bin/pip" install --quiet --disable-pip-version-check -r "$wanted"
-        cp "$wanted" "$installed"
+        "$VENV/bin/pip" install --quiet --disable-pip-version-check "${wanted[@]}"
+        echo "${wanted[*]}" >"$VENV/installed"
     fi
 }
 
