@@ -25,7 +25,20 @@ struct profile_use {
 bool app_profile_route(const struct node *node, const struct profile_use *use, struct arena *arena,
                        struct route *route, struct status *status);
 
-/* The default profile of an instance that has yet to store one. It lives in `arena`. */
-Admin__AppProfile *app_profile_default(const struct topology *topology, struct arena *arena);
+/* The profile with this id, in `arena` and without its name. An instance that has yet to be stored
+ * has only the default one. Returns NULL, with NOT_FOUND if there is none. */
+Admin__AppProfile *app_profile_find(const struct catalog *catalog, const struct topology *topology,
+                                    struct bytes instance, struct bytes id, struct arena *arena,
+                                    struct status *status);
+
+/* The default profile of an instance with that one cluster, or with NULL of an instance with
+ * several. It lives in `arena`. */
+Admin__AppProfile *app_profile_default(const struct topology_cluster *only_cluster,
+                                       struct arena *arena);
+
+bool app_profile_allows_transactions(const Admin__AppProfile *profile);
+
+/* The deployment's cluster if it has just one, and otherwise NULL. */
+const struct topology_cluster *app_profile_only_cluster(const struct topology *topology);
 
 #endif

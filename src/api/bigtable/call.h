@@ -40,6 +40,7 @@ struct method {
     }
 
 struct call {
+    const struct method *method;
     struct service *service;
     struct node *node;
     struct grpc_call *grpc;
@@ -53,7 +54,6 @@ struct call {
     call_step *cleanup;
 
     /* Private to call.c. */
-    const struct method *method;
     struct request request;
     call_success *succeeded;
     call_failure *failed;

@@ -2,6 +2,8 @@
  */
 #include "api/bigtable/message.h"
 
+#include <jansson.h>
+
 #include "base/assert.h"
 #include "base/protobuf_wire.h"
 
@@ -120,6 +122,23 @@ void *message_unpack(const ProtobufCMessageDescriptor *type, struct bytes encode
         fail_malformed(type, status);
     }
     return message;
+}
+
+void *message_create(const ProtobufCMessageDescriptor *type, struct arena *arena)
+{
+    void *message = arena_allocate(arena, type->sizeof_message);
+    protobuf_c_message_init(type, message);
+    return message;
+}
+
+bool message_check_text(ProtobufCBinaryData text, const char *field_name, struct status *status)
+{
+    json_t *checked = json_stringn(text.len == 0 ? "" : (const char *)text.data, text.len);
+    if (checked == NULL) {
+        return FAIL(status, STATUS_INVALID_ARGUMENT, "%s is not valid UTF-8", field_name);
+    }
+    json_decref(checked);
+    return true;
 }
 
 void message_pack(const ProtobufCMessage *message, struct buffer *output)

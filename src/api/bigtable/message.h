@@ -19,6 +19,13 @@
 void *message_unpack(const ProtobufCMessageDescriptor *type, struct bytes encoded,
                      struct arena *arena, struct status *status);
 
+/* A message with no fields set. */
+NEVER_NULL void *message_create(const ProtobufCMessageDescriptor *type, struct arena *arena);
+
+/* Fails with INVALID_ARGUMENT unless the field is UTF-8. Check text before storing it: clients
+ * cannot parse a response that holds a bad string. */
+bool message_check_text(ProtobufCBinaryData text, const char *field_name, struct status *status);
+
 /* Appends the message's encoding. */
 void message_pack(const ProtobufCMessage *message, struct buffer *output);
 
@@ -31,6 +38,11 @@ static inline struct bytes bytes_of_field(ProtobufCBinaryData field)
 static inline ProtobufCBinaryData field_of_bytes(struct bytes value)
 {
     return (ProtobufCBinaryData){.len = value.size, .data = (uint8_t *)value.data};
+}
+
+static inline ProtobufCBinaryData field_of_string(const char *text)
+{
+    return field_of_bytes(bytes_of_string(text));
 }
 
 #endif

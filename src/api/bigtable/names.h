@@ -5,6 +5,8 @@
 #include "base/arena.h"
 #include "base/status.h"
 
+#define MAX_ROW_KEY_SIZE (4 * KIB)
+
 enum {
     NAME_MAX_FREE_ID_SIZE = 128,  /* Projects, instances and clusters: any visible ASCII but '/'. */
     NAME_MAX_STRICT_ID_SIZE = 50, /* The other kinds, which follow Bigtable's pattern. */
@@ -23,6 +25,7 @@ enum name_kind {
 /* Every part borrows from the text that was parsed. */
 struct name {
     struct bytes whole;
+    struct bytes project;  /* projects/P */
     struct bytes instance; /* The instance's full name; empty for a project. */
     struct bytes table;    /* The table's full name, for a table or a view. */
     struct bytes id;       /* The last segment. */

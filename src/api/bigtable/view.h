@@ -4,6 +4,7 @@
 
 #include "api/bigtable/names.h"
 #include "model/catalog.h"
+#include "table_admin.pb-c.h"
 
 /* In every list here, the empty prefix matches everything and an empty list matches nothing. */
 struct view_family {
@@ -28,5 +29,9 @@ struct view {
  * outlasts changes to the catalog. Fails with NOT_FOUND if there is none. */
 bool view_find(const struct catalog *catalog, const struct name *name, struct arena *arena,
                struct view *view, struct status *status);
+
+/* Fills in everything but the names. Borrows from `subset`, which may be NULL. */
+void view_from_subset(const Admin__AuthorizedView__SubsetView *subset, struct arena *arena,
+                      struct view *view);
 
 #endif

@@ -3,10 +3,8 @@
 #define ROWBOAT_API_BIGTABLE_DATA_ROW_SET_H
 
 #include "api/bigtable/data/key_set.h"
-#include "base/status.h"
+#include "api/bigtable/names.h"
 #include "bigtable_data.pb-c.h"
-
-#define MAX_ROW_KEY_SIZE (4 * KIB)
 
 /* All of these fail with INVALID_ARGUMENT. Results borrow from the request and live in `arena`. */
 bool row_key_check(struct bytes key, struct status *status);

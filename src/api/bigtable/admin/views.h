@@ -1,0 +1,19 @@
+/* views.h: the methods for authorized views. No I/O. */
+#ifndef ROWBOAT_API_BIGTABLE_ADMIN_VIEWS_H
+#define ROWBOAT_API_BIGTABLE_ADMIN_VIEWS_H
+
+#include "api/bigtable/admin/task.h"
+
+task_function views_create;
+task_function views_get;
+task_function views_list;
+task_function views_update;
+task_function views_delete;
+
+/* Responds with the whole view. */
+bool views_report(struct task *task, struct bytes name, struct status *status);
+
+/* Deletes the view, unless it is protected. */
+bool views_delete_one(struct task *task, struct bytes name, struct status *status);
+
+#endif
