@@ -55,7 +55,7 @@ TEST(chunks, a_row_commits_whatever_the_size_of_its_last_chunk)
         struct buffer output = {0};
         struct chunk_writer writer = {.output = &output};
         put_row(&writer, LITERAL("key"), bytes_of(pattern.data, size));
-        const Pb__ReadRowsResponse *response = decode(chunk_writer_bytes(&writer), &arena);
+        const Pb__ReadRowsResponse *response = decode(buffer_bytes(&output), &arena);
         CHECK(response->n_chunks == 1 && commits(response->chunks[0]), "size %zu", size);
         CHECK(response->chunks[0]->qualifier != NULL, "an empty qualifier needs its wrapper");
         CHECK_BYTES(bytes_of_field(response->chunks[0]->value), bytes_of(pattern.data, size));
@@ -76,7 +76,7 @@ TEST(chunks, a_discarded_row_leaves_no_trace)
     chunk_writer_discard_row(&writer);
     put_row(&writer, LITERAL("c"), LITERAL("kept"));
 
-    const Pb__ReadRowsResponse *response = decode(chunk_writer_bytes(&writer), &arena);
+    const Pb__ReadRowsResponse *response = decode(buffer_bytes(&output), &arena);
     cr_assert_eq(response->n_chunks, 2);
     CHECK_BYTES(bytes_of_field(response->chunks[1]->row_key), LITERAL("c"));
     buffer_free(&output);

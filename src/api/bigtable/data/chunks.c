@@ -90,6 +90,7 @@ static void put_chunk(struct buffer *output, const struct chunk *chunk)
 void chunk_writer_begin_row(struct chunk_writer *writer, struct bytes key)
 {
     writer->row_key = key;
+    writer->row_start = writer->output->size;
     writer->cell_count = 0;
     writer->family_number = 0;
     writer->column_number = 0;
@@ -111,13 +112,6 @@ static struct chunk first_chunk_of(const struct chunk_writer *writer, const stru
 
 void chunk_writer_put_cell(struct chunk_writer *writer, const struct cell *cell)
 {
-    if (writer->output == NULL) {
-        writer->output = writer->open(writer->context);
-        writer->start = writer->output->size;
-    }
-    if (writer->cell_count == 0) {
-        writer->row_start = writer->output->size;
-    }
     struct chunk chunk = first_chunk_of(writer, cell);
     struct bytes rest = cell->value;
     while (rest.size > VALUE_PIECE_SIZE) {
@@ -138,7 +132,7 @@ void chunk_writer_put_cell(struct chunk_writer *writer, const struct cell *cell)
 
 bool chunk_writer_row_is_too_large(const struct chunk_writer *writer)
 {
-    return writer->cell_count > 0 && writer->output->size - writer->row_start > MAX_ROW_SIZE;
+    return writer->output->size - writer->row_start > MAX_ROW_SIZE;
 }
 
 /* The flag belongs in the row's last chunk, which was written before it was known to be the last.
@@ -167,18 +161,7 @@ void chunk_writer_commit_row(struct chunk_writer *writer)
 
 void chunk_writer_discard_row(struct chunk_writer *writer)
 {
-    if (writer->cell_count > 0) {
-        writer->output->size = writer->row_start;
-        writer->cell_count = 0;
-    }
-}
-
-struct bytes chunk_writer_bytes(const struct chunk_writer *writer)
-{
-    if (writer->output == NULL) {
-        return BYTES_EMPTY;
-    }
-    return bytes_skip(buffer_bytes(writer->output), writer->start);
+    writer->output->size = writer->row_start;
 }
 
 static bool commits_row(struct bytes chunk)
@@ -195,9 +178,6 @@ static bool commits_row(struct bytes chunk)
 
 size_t chunks_response_size(struct bytes chunks, bool splits_rows)
 {
-    if (chunks.size <= MAX_RESPONSE_SIZE) {
-        return chunks.size;
-    }
     size_t whole_rows = 0;
     size_t whole_chunks = 0;
     struct reader reader = reader_of(chunks);

@@ -10,14 +10,9 @@
 /* Safely under 4 MiB, which is all that some clients receive in emulator mode. */
 #define MAX_RESPONSE_SIZE (3 * MIB)
 
-/* Set `output` and `start`, or else `open`, and zero the rest. */
+/* Set `output` and zero the rest. */
 struct chunk_writer {
     struct buffer *output;
-    size_t start; /* Where this writer's bytes begin in `output`. */
-
-    /* Supplies the output at the first cell, so that finding no rows starts no response. */
-    struct buffer *(*open)(void *context);
-    void *context;
 
     /* The open row. */
     struct bytes row_key;
@@ -40,9 +35,6 @@ bool chunk_writer_row_is_too_large(const struct chunk_writer *writer);
 /* A row without cells leaves no trace. */
 void chunk_writer_commit_row(struct chunk_writer *writer);
 void chunk_writer_discard_row(struct chunk_writer *writer);
-
-/* All that has been written. */
-struct bytes chunk_writer_bytes(const struct chunk_writer *writer);
 
 /* How many bytes of `chunks` make the next response. It ends between rows and stays within
  * MAX_RESPONSE_SIZE; where it cannot do both, `splits_rows` gives up the first. */

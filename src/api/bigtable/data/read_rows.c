@@ -4,6 +4,7 @@
 
 #include <openssl/evp.h>
 
+#include "api/bigtable/data/chunks.h"
 #include "api/bigtable/data/features.h"
 #include "api/bigtable/data/routing.h"
 #include "api/bigtable/data/row_filter.h"
@@ -16,9 +17,8 @@ struct read {
     struct scan scan;
     int64_t start_time; /* Monotonic; set only for request stats. */
 
-    /* The part of a slice that did not fit in its first response. */
-    struct buffer overflow;
-    size_t overflow_sent;
+    struct buffer chunks; /* Of the last slice. A large row takes several responses. */
+    size_t sent_size;
 };
 
 static bool wants_stats(const struct call *call)
@@ -120,39 +120,14 @@ static bool client_takes_split_rows(const struct call *call)
     return agent.size == 0 || memmem(agent.data, agent.size, go, strlen(go)) == NULL;
 }
 
-static size_t response_size(const struct call *call, struct bytes chunks)
-{
-    if (chunks.size <= MAX_RESPONSE_SIZE) {
-        return chunks.size;
-    }
-    return chunks_response_size(chunks, client_takes_split_rows(call));
-}
-
-/* Sends one response, and returns the chunks that did not fit. */
-static struct bytes send_chunks(struct call *call, struct bytes chunks)
-{
-    size_t size = response_size(call, chunks);
-    buffer_append(call_begin_message(call), bytes_of(chunks.data, size));
-    call_end_message(call);
-    return bytes_skip(chunks, size);
-}
-
-static void keep_overflow(struct read *read, struct bytes chunks)
-{
-    if (chunks.size > 0) {
-        buffer_assign(&read->overflow, chunks);
-        read->overflow_sent = 0;
-    }
-}
-
-static void send_overflow(struct call *call);
+static void send_chunks(struct call *call);
 
 /* Follows each response, and each slice that made none. */
 static void go_on(struct call *call)
 {
     const struct read *read = call->state;
-    if (read->overflow.size > 0) {
-        call_await_writable(call, send_overflow);
+    if (read->chunks.size > 0) {
+        call_await_writable(call, send_chunks);
     } else if (!scan_is_finished(&read->scan)) {
         call_await_writable(call, routing_read);
     } else if (read->scan.met_large_row) {
@@ -165,51 +140,45 @@ static void go_on(struct call *call)
     }
 }
 
-static void send_overflow(struct call *call)
+static void send_chunks(struct call *call)
 {
     struct read *read = call->state;
-    struct bytes rest =
-        send_chunks(call, bytes_skip(buffer_bytes(&read->overflow), read->overflow_sent));
-    read->overflow_sent = read->overflow.size - rest.size;
-    if (rest.size == 0) {
-        buffer_free(&read->overflow);
+    struct bytes next = bytes_skip(buffer_bytes(&read->chunks), read->sent_size);
+    if (next.size > MAX_RESPONSE_SIZE) {
+        next.size = chunks_response_size(next, client_takes_split_rows(call));
+    }
+    buffer_append(call_begin_message(call), next);
+    call_end_message(call);
+    read->sent_size += next.size;
+    if (read->sent_size == read->chunks.size) {
+        buffer_clear(&read->chunks);
+        read->sent_size = 0;
     }
     go_on(call);
 }
 
-static void end_slice(struct call *call, bool had_rows)
+static void send_slice(struct call *call)
 {
     const struct read *read = call->state;
-    if (!had_rows && !scan_is_finished(&read->scan)) {
+    if (read->chunks.size > 0) {
+        send_chunks(call);
+        return;
+    }
+    if (!scan_is_finished(&read->scan)) {
         send_progress(call);
     }
     go_on(call);
 }
 
-static struct buffer *open_response(void *call)
-{
-    return call_begin_message(call);
-}
-
 static void read_here(struct call *call)
 {
     struct read *read = call->state;
-    struct chunk_writer writer = {.open = open_response, .context = call};
     struct status status;
-    bool succeeded = scan_slice(&read->scan, call->node, &writer, &status);
-
-    struct bytes chunks = chunk_writer_bytes(&writer);
-    if (writer.output != NULL) {
-        size_t size = response_size(call, chunks);
-        keep_overflow(read, bytes_skip(chunks, size));
-        writer.output->size = writer.start + size;
-        call_end_message(call);
-    }
-    if (!succeeded) {
+    if (!scan_slice(&read->scan, call->node, &read->chunks, &status)) {
         call_fail(call, &status);
         return;
     }
-    end_slice(call, chunks.size > 0);
+    send_slice(call);
 }
 
 static void write_question(const struct call *call, struct buffer *question)
@@ -227,10 +196,8 @@ static void take_answer(struct call *call, struct bytes answer)
         call_fail(call, &status);
         return;
     }
-    if (chunks.size > 0) {
-        keep_overflow(read, send_chunks(call, chunks));
-    }
-    end_slice(call, chunks.size > 0);
+    buffer_assign(&read->chunks, chunks);
+    send_slice(call);
 }
 
 static bool check_options(const struct call *call, struct status *status)
@@ -296,7 +263,7 @@ static void free_read(struct call *call)
 {
     struct read *read = call->state;
     scan_free(&read->scan);
-    buffer_free(&read->overflow);
+    buffer_free(&read->chunks);
 }
 
 void handle_read_rows(struct call *call)

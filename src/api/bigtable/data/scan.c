@@ -1,6 +1,7 @@
 /* scan.c: one slice of a scan. It ends between rows, because a row is read atomically. */
 #include "api/bigtable/data/scan.h"
 
+#include "api/bigtable/data/chunks.h"
 #include "api/bigtable/data/target.h"
 
 #define SLICE_SIZE (512 * KIB)
@@ -16,7 +17,8 @@ enum {
 
 struct slice {
     struct scan *scan;
-    struct chunk_writer *writer;
+    struct chunk_writer writer;
+    size_t full_size; /* Of the writer's output. */
     struct store *store;
     const struct table *table;
     struct random *random;
@@ -98,8 +100,8 @@ static bool write_cells(struct slice *slice, struct bytes key, struct cell_sourc
                         uint64_t *seen_out, struct status *status)
 {
     if (slice->scan->program == NULL) {
-        write_all_cells(slice->writer, row);
-        *seen_out = slice->writer->cell_count;
+        write_all_cells(&slice->writer, row);
+        *seen_out = slice->writer.cell_count;
         return true;
     }
     struct counted_source source = {
@@ -107,11 +109,11 @@ static bool write_cells(struct slice *slice, struct bytes key, struct cell_sourc
                  counted_load_value},
         .row = row,
     };
-    struct filter_output output = {.emit = write_cell, .context = slice->writer};
+    struct filter_output output = {.emit = write_cell, .context = &slice->writer};
     bool ran = filter_run(slice->scan->program, key, &source.base, slice->random, &output, status);
     uint64_t input = source.cell_count + source.value_size / VALUE_BYTES_PER_WORK;
     slice->work += input * filter_cost(slice->scan->program) / FILTER_COST_PER_WORK;
-    *seen_out = MAX(source.cell_count, slice->writer->cell_count); /* Interleaves repeat cells. */
+    *seen_out = MAX(source.cell_count, slice->writer.cell_count); /* Interleaves repeat cells. */
     return ran;
 }
 
@@ -119,11 +121,10 @@ static bool read_row(struct slice *slice, struct bytes key, struct cell_source *
                      struct status *status)
 {
     struct scan *scan = slice->scan;
-    struct chunk_writer *writer = slice->writer;
+    struct chunk_writer *writer = &slice->writer;
     chunk_writer_begin_row(writer, key);
     uint64_t seen = 0;
     if (!write_cells(slice, key, row, &seen, status)) {
-        chunk_writer_discard_row(writer);
         return false;
     }
     if (chunk_writer_row_is_too_large(writer)) {
@@ -144,7 +145,7 @@ static bool read_row(struct slice *slice, struct bytes key, struct cell_source *
 static bool slice_is_over(const struct slice *slice)
 {
     return scan_is_finished(slice->scan) || slice->work >= SLICE_WORK ||
-           chunk_writer_bytes(slice->writer).size >= SLICE_SIZE;
+           slice->writer.output->size >= slice->full_size;
 }
 
 /* What is left of the current range. It borrows `last_key`, and may be empty. */
@@ -201,12 +202,12 @@ static bool read_current_range(struct slice *slice, struct status *status)
     return read_range(slice, range, status);
 }
 
-bool scan_slice(struct scan *scan, struct node *node, struct chunk_writer *writer,
-                struct status *status)
+bool scan_slice(struct scan *scan, struct node *node, struct buffer *chunks, struct status *status)
 {
     struct slice slice = {
         .scan = scan,
-        .writer = writer,
+        .writer = {.output = chunks},
+        .full_size = chunks->size + SLICE_SIZE,
         .store = node_store(node),
         .random = &node_runtime(node)->random,
         .now = node_time(node),

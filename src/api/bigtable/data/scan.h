@@ -2,7 +2,6 @@
 #ifndef ROWBOAT_API_BIGTABLE_DATA_SCAN_H
 #define ROWBOAT_API_BIGTABLE_DATA_SCAN_H
 
-#include "api/bigtable/data/chunks.h"
 #include "api/bigtable/data/key_set.h"
 #include "model/filter.h"
 #include "node/node.h"
@@ -35,9 +34,7 @@ bool scan_is_finished(const struct scan *scan);
 /* Forgets the next `count` ranges in the scan's direction. */
 void scan_drop_ranges(struct scan *scan, size_t count);
 
-/* Writes the next few whole rows from this node's store, perhaps none. After a failure the writer
- * holds the rows before it. */
-bool scan_slice(struct scan *scan, struct node *node, struct chunk_writer *writer,
-                struct status *status);
+/* Appends the chunks of the next few whole rows from this node's store, perhaps none. */
+bool scan_slice(struct scan *scan, struct node *node, struct buffer *chunks, struct status *status);
 
 #endif

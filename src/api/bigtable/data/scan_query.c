@@ -73,12 +73,12 @@ static bool write_answer(struct scan *scan, struct node *node, struct buffer *an
 {
     size_t size_offset = answer->size;
     buffer_put_uint64(answer, 0);
-    struct chunk_writer writer = {.output = answer, .start = answer->size};
+    size_t chunks_offset = answer->size;
     size_t range_count = scan->rows.count;
-    if (!scan_slice(scan, node, &writer, status)) {
+    if (!scan_slice(scan, node, answer, status)) {
         return false;
     }
-    uint64_t size = htobe64(chunk_writer_bytes(&writer).size);
+    uint64_t size = htobe64(answer->size - chunks_offset);
     memcpy(answer->data + size_offset, &size, sizeof size);
     buffer_put_varint(answer, range_count - scan->rows.count);
     put_progress(scan, answer);
