@@ -25,6 +25,7 @@ struct core {
     uint64_t reported_change_index; /* libraft knows that changes through here have committed. */
     bool installing;
     int64_t leader_heard_at;
+    uint64_t leader_heard_term;
     int64_t suspicious_until; /* 0 unless the election timeout is shortened. */
 
     struct held_message *held;

@@ -116,6 +116,7 @@ static void receive_from_leader(struct core *core, uint32_t sender_id,
     }
     if (!is_stale(core, message)) {
         core->leader_heard_at = core_now(core);
+        core->leader_heard_term = message->term;
         core_end_suspicion(core);
     }
     if (message->type == MESSAGE_APPEND) {

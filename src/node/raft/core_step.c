@@ -123,16 +123,22 @@ static void begin_install(struct core *core, const struct marker *marker,
     core->host->install_marker(core->context, marker);
 }
 
-static void read_state(struct core *core)
+/* libraft goes on naming the old leader after a vote request has raised the term. */
+static uint32_t followed_leader(struct core *core)
 {
-    struct core_state *state = &core->state;
     raft_id leader_id;
     const char *address;
     raft_leader(&core->raft, &leader_id, &address);
+    return core->leader_heard_term == raft_current_term(&core->raft) ? (uint32_t)leader_id : 0;
+}
+
+static void read_state(struct core *core)
+{
+    struct core_state *state = &core->state;
     state->leading = raft_state(&core->raft) == RAFT_LEADER;
     state->campaigning = raft_state(&core->raft) == RAFT_CANDIDATE;
     state->transferring = raft_transferee(&core->raft) != 0;
-    state->leader_id = state->leading ? state->node_id : (uint32_t)leader_id;
+    state->leader_id = state->leading ? state->node_id : followed_leader(core);
     state->term = raft_current_term(&core->raft);
     state->commit_index = MAX(state->commit_index, raft_commit_index(&core->raft));
     if (!state->leading) {
