@@ -9,7 +9,8 @@
 #include "base/config.h"
 
 enum {
-    MAX_CLUSTER_ID = 2047
+    MAX_CLUSTER_ID = 2047,
+    MAX_ORIGINS = 2 * MAX_CLUSTERS, /* A removed cluster's changes outlast it for a while. */
 };
 
 /* A stamp above `latest`, which is the highest that the cluster has applied from anywhere. */
@@ -18,6 +19,12 @@ uint64_t stamp_next(uint64_t latest, int64_t now, uint32_t cluster_id);
 static inline uint32_t stamp_origin(uint64_t stamp)
 {
     return (uint32_t)(stamp >> 1) & MAX_CLUSTER_ID;
+}
+
+/* The clock's part, which rises with every stamp that a cluster makes. */
+static inline uint64_t stamp_micros(uint64_t stamp)
+{
+    return stamp >> 12;
 }
 
 /* Above `stamp` and below every later change. */
@@ -33,7 +40,7 @@ struct horizon {
     struct {
         uint32_t cluster_id;
         uint64_t stamp; /* Of its latest stable change, or 0. */
-    } origins[MAX_CLUSTERS];
+    } origins[MAX_ORIGINS];
     size_t count;
 };
 
