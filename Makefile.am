@@ -59,5 +59,5 @@ dist-hook:
 
 # Builds all that `make check` runs, and runs nothing.
 .PHONY: test-programs
-test-programs: $(BUILT_SOURCES)
-	$(MAKE) $(AM_MAKEFLAGS) all $(check_PROGRAMS)
+test-programs: all
+	$(MAKE) $(AM_MAKEFLAGS) $(check_PROGRAMS)
