@@ -139,9 +139,9 @@ class Deployment:
         return self._members(cluster)[index]["grpc"]
 
     @contextlib.contextmanager
-    def outage(self, cluster):
-        """Kills every node of the cluster, and afterwards starts them again."""
-        members = self._members(cluster)
+    def outage(self, cluster, spared=0):
+        """Kills all but the first `spared` nodes of the cluster, and afterwards restarts them."""
+        members = self._members(cluster)[spared:]
         for node in members:
             self._kill(node)
         try:
