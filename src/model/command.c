@@ -1,7 +1,7 @@
 /* command.c: the encoding of commands and their results.
  *
  *   command    format version, kind, table id, row count, rows; then for CHECK_AND_MUTATE the
- *              predicate and the false list
+ *              predicate and the false list, or for TYPED_WRITE is_atomic and each row's terms
  *   row        key, idempotency token, list
  *   list       count, mutations
  *   mutation   kind, then those of family, qualifier, timestamp, end and value that the kind has
@@ -91,6 +91,11 @@ void command_encode(const struct command *command, struct buffer *output)
     if (command->kind == COMMAND_CHECK_AND_MUTATE) {
         filter_encode(command->predicate, output);
         encode_list(command->false_list, output);
+    } else if (command->kind == COMMAND_TYPED_WRITE) {
+        buffer_put_varint(output, command->is_atomic);
+        for (size_t index = 0; index < command->row_count; index++) {
+            row_terms_encode(&command->terms[index], output);
+        }
     }
 }
 
@@ -113,9 +118,13 @@ static void decode_mutation(struct reader *reader, struct mutation *mutation)
     }
 }
 
-static bool reads_before_writing(enum mutation_kind kind)
+static bool may_hold(enum command_kind command, enum mutation_kind mutation)
 {
-    return kind == MUTATION_APPEND || kind == MUTATION_INCREMENT;
+    if (command == COMMAND_TYPED_WRITE) {
+        return mutation != MUTATION_APPEND;
+    }
+    bool reads_before_writing = mutation == MUTATION_APPEND || mutation == MUTATION_INCREMENT;
+    return reads_before_writing == (command == COMMAND_READ_MODIFY_WRITE);
 }
 
 static struct mutation_list decode_list(struct reader *reader, struct arena *arena,
@@ -125,7 +134,7 @@ static struct mutation_list decode_list(struct reader *reader, struct arena *are
     struct mutation *mutations = arena_allocate(arena, count * sizeof *mutations);
     for (size_t index = 0; index < count && !reader->failed; index++) {
         decode_mutation(reader, &mutations[index]);
-        if (reads_before_writing(mutations[index].kind) != (kind == COMMAND_READ_MODIFY_WRITE)) {
+        if (!may_hold(kind, mutations[index].kind)) {
             reader_fail(reader);
         }
     }
@@ -135,7 +144,8 @@ static struct mutation_list decode_list(struct reader *reader, struct arena *are
 static void decode_rows(struct reader *reader, struct arena *arena, struct command *command)
 {
     size_t count = reader_count(reader);
-    if (command->kind != COMMAND_MUTATE_ROWS && count != 1) {
+    if (command->kind != COMMAND_MUTATE_ROWS && command->kind != COMMAND_TYPED_WRITE &&
+        count != 1) {
         reader_fail(reader);
     }
     struct row_write *rows = arena_allocate(arena, count * sizeof *rows);
@@ -146,6 +156,16 @@ static void decode_rows(struct reader *reader, struct arena *arena, struct comma
     }
     command->rows = rows;
     command->row_count = count;
+}
+
+static void decode_terms(struct reader *reader, struct arena *arena, struct command *command)
+{
+    command->is_atomic = reader_varint(reader) != 0;
+    struct row_terms *terms = arena_allocate(arena, command->row_count * sizeof *terms);
+    for (size_t index = 0; index < command->row_count && !reader->failed; index++) {
+        terms[index] = row_terms_decode(reader, command->rows[index].key.size, arena);
+    }
+    command->terms = terms;
 }
 
 bool command_decode(struct bytes encoded, struct arena *arena, struct command *command)
@@ -160,6 +180,8 @@ bool command_decode(struct bytes encoded, struct arena *arena, struct command *c
     if (command->kind == COMMAND_CHECK_AND_MUTATE) {
         command->predicate = filter_decode(&reader, arena);
         command->false_list = decode_list(&reader, arena, command->kind);
+    } else if (command->kind == COMMAND_TYPED_WRITE) {
+        decode_terms(&reader, arena, command);
     }
     return reader_finished(&reader);
 }

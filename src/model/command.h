@@ -6,6 +6,7 @@
 #define ROWBOAT_MODEL_COMMAND_H
 
 #include "model/filter.h"
+#include "model/typed_write.h"
 
 #define SERVER_TIMESTAMP INT64_C(-1)
 #define MAX_VALUE_SIZE (100 * MIB)
@@ -21,7 +22,7 @@ enum mutation_kind {
     MUTATION_MERGE_STATE = 6,   /* qualifier, timestamp, value */
     MUTATION_MERGE_NOTHING = 7, /* Only checks that the family is an aggregate. */
     MUTATION_APPEND = 8,        /* qualifier, value; in READ_MODIFY_WRITE alone */
-    MUTATION_INCREMENT = 9,     /* qualifier, value of 8 big-endian bytes; likewise */
+    MUTATION_INCREMENT = 9,     /* qualifier, value of 8 big-endian bytes; also in TYPED_WRITE */
     MUTATION_LAST = MUTATION_INCREMENT,
 };
 
@@ -56,7 +57,9 @@ enum command_kind {
     COMMAND_CHECK_AND_MUTATE = 1,
     /* One row of appends and increments. Read the result with command_next_result_cell(). */
     COMMAND_READ_MODIFY_WRITE = 2,
-    COMMAND_LAST = COMMAND_READ_MODIFY_WRITE,
+    /* Rows of a typed table, each with its `terms`. Read the result with row_outcome_next(). */
+    COMMAND_TYPED_WRITE = 3,
+    COMMAND_LAST = COMMAND_TYPED_WRITE,
 };
 
 /* Plain data, which borrows everything. */
@@ -67,6 +70,9 @@ struct command {
     size_t row_count;
     const struct filter *predicate; /* Must compile. */
     struct mutation_list false_list;
+    const struct row_terms *terms;
+    /* Whether one row's failure fails them all. No row may then depend on an earlier one. */
+    bool is_atomic;
 };
 
 void command_encode(const struct command *command, struct buffer *output);

@@ -1,6 +1,7 @@
 #include "model/execute.h"
 
 #include "model/read_modify_write.h"
+#include "model/typed_execute.h"
 
 void executor_free(struct executor *executor)
 {
@@ -97,6 +98,9 @@ static bool run(struct executor *executor, const struct command *command, struct
     if (table == NULL) {
         return FAIL(status, STATUS_NOT_FOUND, "Table not found: it has just been deleted");
     }
+    if (command->kind != COMMAND_TYPED_WRITE && !table_check_untyped(table, status)) {
+        return false;
+    }
     if (table->owner_cluster_id != 0 && table->owner_cluster_id != executor->cluster_id) {
         return FAIL(status, STATUS_UNAVAILABLE, "The table has just moved to another cluster");
     }
@@ -108,6 +112,9 @@ static bool run(struct executor *executor, const struct command *command, struct
         return check_and_mutate(executor, table, command, result, status);
     case COMMAND_READ_MODIFY_WRITE:
         return read_modify_write(executor, table, &command->rows[0], result, status);
+    case COMMAND_TYPED_WRITE:
+        typed_execute(executor, table, command, result);
+        return true;
     default:
         return FAIL(status, STATUS_INTERNAL, "Unknown kind of command");
     }

@@ -9,10 +9,15 @@ enum {
 /* Half of the range, so that a clock set centuries ahead still leaves 2^51 stamps to count on. */
 #define MAX_CLOCK_TICK (INT64_C(1) << 51)
 
+uint64_t stamp_tick(uint64_t stamp)
+{
+    return stamp >> TICK_SHIFT;
+}
+
 uint64_t stamp_next(uint64_t latest, int64_t now, uint32_t cluster_id)
 {
     uint64_t clock_tick = now < EPOCH ? 0 : (uint64_t)MIN(now - EPOCH, MAX_CLOCK_TICK);
-    uint64_t tick = MAX((latest >> TICK_SHIFT) + 1, clock_tick);
+    uint64_t tick = MAX(stamp_tick(latest) + 1, clock_tick);
     return tick << TICK_SHIFT | cluster_id << 1;
 }
 

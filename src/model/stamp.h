@@ -22,10 +22,7 @@ static inline uint32_t stamp_origin(uint64_t stamp)
 }
 
 /* The clock's part, which rises with every stamp that a cluster makes. */
-static inline uint64_t stamp_micros(uint64_t stamp)
-{
-    return stamp >> 12;
-}
+uint64_t stamp_tick(uint64_t stamp);
 
 /* Above `stamp` and below every later change. */
 static inline uint64_t stamp_just_after(uint64_t stamp)

@@ -1,12 +1,20 @@
 /* table.c: encoding a schema, and finding its families.
  *
- * A table is the format version, id, creation time, granularity, owner, attributes and families. A
- * family is its name, id, aggregator, rule and attributes. Numbers are varints. */
+ * A table is the format version, id, creation time, granularity, owner, attributes, typed schema
+ * and families. A family is its name, id, aggregator, rule and attributes. Numbers are varints. */
 #include "model/table.h"
 
 enum {
     TABLE_FORMAT_VERSION = 1
 };
+
+bool table_check_untyped(const struct table *table, struct status *status)
+{
+    return table->typed_schema.size == 0 ||
+           FAIL(status, STATUS_FAILED_PRECONDITION,
+                "Table %s can be changed only through the Tablestore API",
+                bytes_quote(table->name).text);
+}
 
 static int compare_families(const void *left, const void *right)
 {
@@ -46,6 +54,7 @@ void table_encode(const struct table *table, struct buffer *output)
     buffer_put_varint(output, (uint64_t)table->granularity_micros);
     buffer_put_varint(output, table->owner_cluster_id);
     buffer_put_bytes(output, table->attributes);
+    buffer_put_bytes(output, table->typed_schema);
     buffer_put_varint(output, table->family_count);
     for (size_t index = 0; index < table->family_count; index++) {
         encode_family(&table->families[index], output);
@@ -106,6 +115,7 @@ bool table_decode(struct bytes encoded, struct arena *arena, struct table *table
     table->granularity_micros = (int64_t)reader_bounded(&reader, INT64_MAX);
     table->owner_cluster_id = (uint32_t)reader_bounded(&reader, UINT32_MAX);
     table->attributes = arena_copy(arena, reader_bytes(&reader));
+    table->typed_schema = arena_copy(arena, reader_bytes(&reader));
     decode_families(&reader, arena, table);
     return reader_finished(&reader);
 }

@@ -2,6 +2,7 @@
 #ifndef ROWBOAT_MODEL_TABLE_H
 #define ROWBOAT_MODEL_TABLE_H
 
+#include "base/status.h"
 #include "model/aggregate.h"
 #include "model/gc_rule.h"
 
@@ -22,8 +23,12 @@ struct table {
     uint32_t owner_cluster_id;     /* The one cluster that takes its typed writes, or 0. */
     const struct family *families; /* Sorted by name when decoding. */
     size_t family_count;
-    struct bytes attributes; /* Whatever else the API keeps about the table. */
+    struct bytes attributes;   /* Whatever else the API keeps about the table. */
+    struct bytes typed_schema; /* The API's, for a typed table (see typed_write.h); else empty. */
 };
+
+/* For what only an untyped table allows. Fails with FAILED_PRECONDITION. */
+bool table_check_untyped(const struct table *table, struct status *status);
 
 /* These search a decoded table, and return NULL if there is no such family. */
 const struct family *table_find_family(const struct table *table, struct bytes name);
