@@ -8,11 +8,15 @@
 
 struct event_loop;
 
+/* Also makes the process ignore SIGPIPE, so that a broken connection is only an error. */
 struct event_loop *event_loop_create(struct logger logger);
 
 /* Both live as long as the loop. */
 struct runtime *event_loop_runtime(struct event_loop *loop);
 uv_loop_t *event_loop_uv(struct event_loop *loop);
+
+/* Room for one read, shared by all sockets: input is handled before the next read begins. */
+uv_buf_t event_loop_read_buffer(struct event_loop *loop);
 
 /* Runs until event_loop_stop(). May be called again. */
 void event_loop_run(struct event_loop *loop);

@@ -29,8 +29,22 @@ struct grpc_call_observer {
     void (*writable)(void *context);
 };
 
+struct grpc_limits {
+    size_t connections;     /* One more is closed at once. */
+    uint32_t streams;       /* Of each connection. Clients queue further calls themselves. */
+    uint32_t header_size;   /* Of each request, counted as HTTP/2 counts it. */
+    size_t request_memory;  /* Of all calls together. Beyond it they answer UNAVAILABLE. */
+    size_t response_memory; /* Unsent on one connection. Beyond it, its new calls wait. */
+    int64_t stall_micros;   /* How long a greeting or a request may stop half way. */
+};
+
+extern const struct grpc_limits GRPC_DEFAULT_LIMITS;
+
 bool grpc_server_open(struct event_loop *loop, const char *listen_address,
                       struct grpc_server **server_out, struct status *status);
+
+/* Replaces the defaults. Call it before the loop runs. */
+void grpc_server_set_limits(struct grpc_server *server, const struct grpc_limits *limits);
 
 /* Borrows `method` for the server's life. Other paths answer UNIMPLEMENTED. */
 void grpc_server_add_method(struct grpc_server *server, const struct grpc_method *method,
@@ -39,7 +53,7 @@ void grpc_server_add_method(struct grpc_server *server, const struct grpc_method
 /* Refuses new connections and calls, and runs `drained` once the calls under way have ended. */
 void grpc_server_drain(struct grpc_server *server, void (*drained)(void *context), void *context);
 
-/* Cancels what is left and frees the server. */
+/* Cancels what is left and frees the server. Not from a handler or an observer. */
 void grpc_server_close(struct grpc_server *server);
 
 /* Freed with the call. */

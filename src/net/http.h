@@ -32,7 +32,7 @@ typedef void http_handler(struct http_request *request, const struct http_messag
 bool http_server_open(struct event_loop *loop, const char *listen_address, http_handler *handler,
                       void *context, struct http_server **server_out, struct status *status);
 
-/* Cancels unanswered requests and frees the server. */
+/* Cancels unanswered requests and frees the server. Not from the handler. */
 void http_server_close(struct http_server *server);
 
 /* NULL if absent. */
@@ -41,11 +41,13 @@ const char *http_message_header(const struct http_message *message, const char *
 /* Freed with the request. */
 struct arena *http_request_arena(struct http_request *request);
 
-/* For a request that outlasts its handler. The request is gone once `cancelled` returns. */
+/* For a request that outlasts its handler. Only closing the server cancels it: an answer to a
+ * client that has left is dropped. The request is gone once `cancelled` returns. */
 void http_request_observe(struct http_request *request, void (*cancelled)(void *context),
                           void *context);
 
-/* Copies the headers and the body. The request may not be used again. */
+/* Copies the headers and the body, leaving out any header that holds a line break. The request may
+ * not be used again. */
 void http_request_respond(struct http_request *request, unsigned code,
                           const struct http_header *headers, size_t header_count,
                           struct bytes body);

@@ -1,0 +1,149 @@
+/* grpc_call.c: a call's life: creation, dispatch, deadline, cancellation and reuse. */
+#include "net/grpc_internal.h"
+
+#define MAX_SPARE_CALLS 256
+#define MAX_SPARE_BUFFER_SIZE (16 * KIB)
+
+void grpc_call_set_state(struct grpc_call *call, enum grpc_call_state state)
+{
+    if (call->state == CALL_HELD) {
+        TAILQ_REMOVE(&call->session->held_calls, call, held_link);
+    }
+    if (state == CALL_HELD) {
+        TAILQ_INSERT_TAIL(&call->session->held_calls, call, held_link);
+    }
+    if (state == CALL_FINISHED) {
+        call->response.awaits_writable = false;
+        timer_stop(&call->writable);
+    }
+    call->state = state;
+}
+
+static void cancel_handler(struct grpc_call *call)
+{
+    bool handling = call->state == CALL_HANDLING;
+    grpc_call_set_state(call, CALL_FINISHED);
+    if (handling && call->observer != NULL) {
+        call->observer->cancelled(call->context);
+    }
+}
+
+void grpc_call_abort(struct grpc_call *call, const struct status *status)
+{
+    bool answered = call->state == CALL_FINISHED;
+    cancel_handler(call);
+    if (grpc_response_unsent(call) > 0) {
+        /* Trailers would wait behind messages that the client may never take. */
+        nghttp2_submit_rst_stream(call->session->http2, NGHTTP2_FLAG_NONE, call->stream_id,
+                                  NGHTTP2_CANCEL);
+        connection_flush_soon(call->session->connection);
+    } else if (!answered) {
+        grpc_call_finish(call, status);
+    }
+}
+
+static void on_deadline(void *call)
+{
+    static const struct status expired = {STATUS_DEADLINE_EXCEEDED, "the deadline has passed"};
+    grpc_call_abort(call, &expired);
+}
+
+static void on_writable(void *context)
+{
+    struct grpc_call *call = context;
+    call->observer->writable(call->context);
+}
+
+static struct grpc_call *take_spare(struct grpc_server *server)
+{
+    struct grpc_call *call = TAILQ_FIRST(&server->spare_calls);
+    TAILQ_REMOVE(&server->spare_calls, call, link);
+    server->spare_call_count--;
+    return call;
+}
+
+struct grpc_call *grpc_call_create(struct grpc_session *session, int32_t stream_id)
+{
+    struct grpc_server *server = session->server;
+    struct grpc_call *call =
+        server->spare_call_count > 0 ? take_spare(server) : NEW(struct grpc_call);
+    call->session = session;
+    call->stream_id = stream_id;
+    timer_init(&call->deadline, event_loop_runtime(server->loop), on_deadline, call);
+    timer_init(&call->writable, event_loop_runtime(server->loop), on_writable, call);
+    TAILQ_INSERT_TAIL(&session->calls, call, link);
+    return call;
+}
+
+static void free_call(struct grpc_call *call)
+{
+    arena_free(&call->arena);
+    buffer_free(&call->request.message);
+    buffer_free(&call->response.messages);
+    free(call);
+}
+
+static struct buffer recycle_buffer(struct buffer buffer)
+{
+    if (buffer.capacity > MAX_SPARE_BUFFER_SIZE) {
+        buffer_free(&buffer);
+    }
+    buffer.size = 0;
+    return buffer;
+}
+
+static void keep_as_spare(struct grpc_server *server, struct grpc_call *call)
+{
+    arena_reset(&call->arena);
+    *call = (struct grpc_call){
+        .arena = call->arena,
+        .request.message = recycle_buffer(call->request.message),
+        .response.messages = recycle_buffer(call->response.messages),
+    };
+    TAILQ_INSERT_HEAD(&server->spare_calls, call, link);
+    server->spare_call_count++;
+}
+
+void grpc_call_destroy(struct grpc_call *call)
+{
+    struct grpc_session *session = call->session;
+    struct grpc_server *server = session->server;
+    cancel_handler(call);
+    timer_stop(&call->deadline);
+    grpc_decoder_reset(&call->request);
+    TAILQ_REMOVE(&session->calls, call, link);
+    session->response_memory -= grpc_response_unsent(call);
+    server->request_memory -= call->memory;
+    if (server->spare_call_count < MAX_SPARE_CALLS) {
+        keep_as_spare(server, call);
+    } else {
+        free_call(call);
+    }
+}
+
+void grpc_call_free_spares(struct grpc_server *server)
+{
+    while (server->spare_call_count > 0) {
+        free_call(take_spare(server));
+    }
+}
+
+void grpc_call_dispatch(struct grpc_call *call)
+{
+    const struct grpc_route *route = &call->headers.route;
+    grpc_call_set_state(call, CALL_HANDLING);
+    route->method->handle(call, buffer_bytes(&call->request.message), route->context,
+                          route->method);
+}
+
+struct arena *grpc_call_arena(struct grpc_call *call)
+{
+    return &call->arena;
+}
+
+void grpc_call_observe(struct grpc_call *call, const struct grpc_call_observer *observer,
+                       void *context)
+{
+    call->observer = observer;
+    call->context = context;
+}
