@@ -7,7 +7,7 @@
 #define MAGIC "rowboat"
 
 enum {
-    VERSION = 1,
+    PROTOCOL_VERSION = 1,
     HELLO_SIZE = 25,
     CHECKED_HEADER_SIZE = 12,
     HEADER_SIZE = 16,
@@ -21,7 +21,7 @@ size_t peer_max_message_size(enum channel channel)
 void peer_put_hello(struct buffer *output, const struct peer_hello *hello)
 {
     buffer_append(output, bytes_of_string(MAGIC));
-    buffer_put_byte(output, VERSION);
+    buffer_put_byte(output, PROTOCOL_VERSION);
     buffer_put_uint64(output, hello->deployment_id);
     buffer_put_uint32(output, hello->sender_id);
     buffer_put_uint32(output, hello->receiver_id);
@@ -78,10 +78,10 @@ static bool read_hello(struct peer_decoder *decoder, struct bytes part, struct s
         return FAIL(status, STATUS_INVALID_ARGUMENT, "it does not speak Rowboat's peer protocol");
     }
     uint8_t version = reader_byte(&reader);
-    if (version != VERSION) {
+    if (version != PROTOCOL_VERSION) {
         return FAIL(status, STATUS_FAILED_PRECONDITION,
                     "it speaks version %u of the peer protocol, and this node version %d", version,
-                    VERSION);
+                    PROTOCOL_VERSION);
     }
     decoder->hello.deployment_id = reader_uint64(&reader);
     decoder->hello.sender_id = reader_uint32(&reader);
