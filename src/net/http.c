@@ -22,12 +22,16 @@
 struct http_server {
     http_handler *handler;
     void *context;
-    struct listener *listener;
+    struct listener *listener; /* NULL while draining. */
     struct MHD_Daemon *daemon;
     uv_poll_t poll;
     struct timer run;
     TAILQ_HEAD(, http_request) suspended;
+    size_t request_count;
     size_t body_memory;
+    struct timer drain;
+    void (*drained)(void *context); /* Set while a drain is awaited. */
+    void *drained_context;
     bool closing;
 };
 
@@ -135,6 +139,9 @@ static enum MHD_Result answer_or_suspend(struct http_request *request)
         suspend(request);
         return MHD_YES;
     }
+    if (request->server->listener == NULL) {
+        MHD_add_response_header(request->response, MHD_HTTP_HEADER_CONNECTION, "close");
+    }
     return MHD_queue_response(request->connection, request->code, request->response);
 }
 
@@ -148,6 +155,7 @@ static enum MHD_Result on_progress(void *server, struct MHD_Connection *connecti
     if (request == NULL) {
         request = NEW(struct http_request);
         request->server = server;
+        request->server->request_count++;
         request->connection = connection;
         request->message = (struct http_message){.method = method, .path = path};
         *request_slot = request;
@@ -159,6 +167,23 @@ static enum MHD_Result on_progress(void *server, struct MHD_Connection *connecti
         return request->received_size <= MAX_DISCARDED_SIZE ? MHD_YES : MHD_NO;
     }
     return answer_or_suspend(request);
+}
+
+static void report_drained(void *context)
+{
+    struct http_server *server = context;
+    void (*drained)(void *context) = server->drained;
+    if (server->request_count == 0) {
+        server->drained = NULL;
+        drained(server->drained_context);
+    }
+}
+
+static void check_drained(struct http_server *server)
+{
+    if (server->drained != NULL && server->request_count == 0) {
+        timer_start_this_turn(&server->drain);
+    }
 }
 
 static void on_completed(void *server, struct MHD_Connection *connection, void **request_slot,
@@ -174,6 +199,8 @@ static void on_completed(void *server, struct MHD_Connection *connection, void *
     if (request->response != NULL) {
         MHD_destroy_response(request->response);
     }
+    request->server->request_count--;
+    check_drained(request->server);
     discard_body(request);
     arena_free(&request->arena);
     free(request);
@@ -242,6 +269,7 @@ bool http_server_open(struct event_loop *loop, const char *listen_address, http_
     server->context = context;
     TAILQ_INIT(&server->suspended);
     timer_init(&server->run, event_loop_runtime(loop), run, server);
+    timer_init(&server->drain, event_loop_runtime(loop), report_drained, server);
     server->daemon = start_daemon(server);
     ASSERT(server->daemon != NULL);
 
@@ -253,6 +281,22 @@ bool http_server_open(struct event_loop *loop, const char *listen_address, http_
     return true;
 }
 
+static void stop_listening(struct http_server *server)
+{
+    if (server->listener != NULL) {
+        listener_close(server->listener);
+        server->listener = NULL;
+    }
+}
+
+void http_server_drain(struct http_server *server, void (*drained)(void *context), void *context)
+{
+    stop_listening(server);
+    server->drained = drained;
+    server->drained_context = context;
+    check_drained(server);
+}
+
 static void free_server(uv_handle_t *poll)
 {
     free(CONTAINER_OF(poll, struct http_server, poll));
@@ -261,7 +305,7 @@ static void free_server(uv_handle_t *poll)
 void http_server_close(struct http_server *server)
 {
     server->closing = true;
-    listener_close(server->listener);
+    stop_listening(server);
     uv_close((uv_handle_t *)&server->poll, free_server);
     while (!TAILQ_EMPTY(&server->suspended)) {
         struct http_request *request = TAILQ_FIRST(&server->suspended);
@@ -272,6 +316,7 @@ void http_server_close(struct http_server *server)
     }
     MHD_run(server->daemon); /* Sends the answers that are ready. */
     MHD_stop_daemon(server->daemon);
+    timer_stop(&server->drain);
     timer_stop(&server->run);
 }
 

@@ -32,6 +32,10 @@ typedef void http_handler(struct http_request *request, const struct http_messag
 bool http_server_open(struct event_loop *loop, const char *listen_address, http_handler *handler,
                       void *context, struct http_server **server_out, struct status *status);
 
+/* Refuses new connections, closes each open one after its next answer, and runs `drained` once no
+ * request is under way. */
+void http_server_drain(struct http_server *server, void (*drained)(void *context), void *context);
+
 /* Cancels unanswered requests and frees the server. Not from the handler. */
 void http_server_close(struct http_server *server);
 
