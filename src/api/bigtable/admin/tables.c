@@ -284,13 +284,9 @@ bool tables_modify_families(struct task *task, struct status *status)
 bool tables_delete_one(struct task *task, struct bytes name, struct status *status)
 {
     struct schema schema;
-    if (!schema_load(task, name, &schema, status) || !schema_check_unprotected(&schema, status)) {
+    if (!schema_load(task, name, &schema, status) || !schema_check_unprotected(&schema, status) ||
+        !views_delete_all(task, name, status)) {
         return false;
-    }
-    for (struct listing views = listing_of_children(task, NAME_VIEW, name); listing_next(&views);) {
-        if (!views_delete_one(task, views.name.whole, status)) {
-            return false;
-        }
     }
     catalog_change_delete_table(task->change, name);
     return true;

@@ -276,9 +276,15 @@ static bool delete_if_current(struct task *task, struct bytes name, struct bytes
     return true;
 }
 
-bool views_delete_one(struct task *task, struct bytes name, struct status *status)
+bool views_delete_all(struct task *task, struct bytes table, struct status *status)
 {
-    return delete_if_current(task, name, BYTES_EMPTY, status);
+    for (struct listing views = listing_of_children(task, NAME_VIEW, table);
+         listing_next(&views);) {
+        if (!delete_if_current(task, views.name.whole, BYTES_EMPTY, status)) {
+            return false;
+        }
+    }
+    return true;
 }
 
 bool views_delete(struct task *task, struct status *status)

@@ -13,7 +13,7 @@ task_function views_delete;
 /* Responds with the whole view. */
 bool views_report(struct task *task, struct bytes name, struct status *status);
 
-/* Deletes the view, unless it is protected. */
-bool views_delete_one(struct task *task, struct bytes name, struct status *status);
+/* Deletes the views of a table, unless one of them is protected. */
+bool views_delete_all(struct task *task, struct bytes table, struct status *status);
 
 #endif
