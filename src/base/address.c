@@ -98,12 +98,3 @@ bool address_equal(const struct address *left, const struct address *right)
 {
     return left->port == right->port && strcmp(left->host, right->host) == 0;
 }
-
-bool address_is_loopback(const struct address *address)
-{
-    struct in_addr binary;
-    if (inet_pton(AF_INET, address->host, &binary) == 1) {
-        return ntohl(binary.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
-    }
-    return strcmp(address->host, "::1") == 0 || strcmp(address->host, "localhost") == 0;
-}

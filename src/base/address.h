@@ -21,7 +21,4 @@ const char *address_format(const struct address *address, struct arena *arena);
 
 bool address_equal(const struct address *left, const struct address *right);
 
-/* Whether the host is "localhost" or a loopback address. Another name may resolve to anything. */
-bool address_is_loopback(const struct address *address);
-
 #endif

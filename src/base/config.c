@@ -315,8 +315,7 @@ bool config_load(const char *path, struct config *config, struct status *status)
     struct parser parser = {.path = path, .config = config, .status = status};
     parser.file = fopen(path, "re");
     if (parser.file == NULL) {
-        return FAIL(status, errno == ENOENT ? STATUS_NOT_FOUND : STATUS_INVALID_ARGUMENT, "%s: %s",
-                    path, strerror(errno));
+        return FAIL(status, STATUS_INVALID_ARGUMENT, "%s: %s", path, strerror(errno));
     }
     bool loaded = parse_lines(&parser) && complete_nodes(&parser) && check_clusters(&parser);
     fclose(parser.file);

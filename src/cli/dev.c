@@ -133,7 +133,7 @@ static enum exit_code run_nodes(struct dev_directory *directory)
                run_until_stopped(directory, &nodes, &status);
     bool stopped_cleanly = dev_nodes_stop(&nodes);
     if (!ran) {
-        return subcommand_fail(EXIT_CODE_FAILED, &status);
+        return subcommand_fail(&status);
     }
     return stopped_cleanly ? EXIT_CODE_OK : EXIT_CODE_FAILED;
 }
@@ -149,8 +149,7 @@ static enum exit_code run_dev(char **arguments)
         dev_directory_open(&directory, data != NULL ? data : DEFAULT_DATA, shape, &status)) {
         code = run_nodes(&directory);
     } else {
-        bool is_mistake = status.code == STATUS_INVALID_ARGUMENT;
-        code = subcommand_fail(is_mistake ? EXIT_CODE_USAGE : EXIT_CODE_FAILED, &status);
+        code = subcommand_fail(&status);
     }
     dev_directory_close(&directory);
     return code;

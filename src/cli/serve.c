@@ -76,26 +76,9 @@ static bool configure(char **arguments, struct config *config, const struct node
     }
     configure_alone(&options, config);
     *self_out = &config->nodes[0];
-    return true;
-}
-
-static bool check_loopback(const char *text, struct status *status)
-{
     struct address address;
-    if (!address_parse(text, &address, status)) {
-        return false;
-    }
-    return address_is_loopback(&address) ||
-           FAIL(status, STATUS_INVALID_ARGUMENT,
-                "will not listen on %s: without credentials, anyone who reached it could read and "
-                "change all data; use 127.0.0.1, [::1] or localhost",
-                text);
-}
-
-static bool check_addresses(const struct node_config *self, struct status *status)
-{
-    return check_loopback(self->grpc, status) && check_loopback(self->http, status) &&
-           (self->peer == NULL || check_loopback(self->peer, status));
+    return address_parse(config->nodes[0].grpc, &address, status) &&
+           address_parse(config->nodes[0].http, &address, status);
 }
 
 static enum exit_code run_serve(char **arguments)
@@ -103,15 +86,10 @@ static enum exit_code run_serve(char **arguments)
     struct config config = {0};
     const struct node_config *self = NULL;
     struct status status;
-    enum exit_code code = EXIT_CODE_OK;
-    if (!configure(arguments, &config, &self, &status) || !check_addresses(self, &status)) {
-        code = subcommand_fail(EXIT_CODE_USAGE, &status);
-    } else if (!server_run(&config, self, &status)) {
-        status_add_context(&status, "cannot start %s", self->name);
-        code = subcommand_fail(EXIT_CODE_FAILED, &status);
-    }
+    bool served =
+        configure(arguments, &config, &self, &status) && server_run(&config, self, &status);
     config_free(&config);
-    return code;
+    return served ? EXIT_CODE_OK : subcommand_fail(&status);
 }
 
 const struct subcommand SERVE_SUBCOMMAND = {"serve", "run one node", HELP, run_serve};

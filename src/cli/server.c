@@ -20,12 +20,12 @@ struct server {
     /* In the order of opening. Each is NULL until it is open. */
     struct event_loop *loop;
     struct disk *disk;
+    struct grpc_server *grpc;
+    struct http_server *http;
     struct peer_transport *transport;
     struct node *node;
-    struct grpc_server *grpc;
     struct bigtable_api *bigtable;
     struct tablestore_api *tablestore;
-    struct http_server *http;
     struct console console;
 
     /* While stopping. */
@@ -71,11 +71,11 @@ static void begin_stopping(uv_poll_t *poll, int error, int events)
     uv_poll_stop(poll);
     LOG_INFO(logger_of(server), "stopping");
     timer_start(&server->patience, STOP_PATIENCE);
-    server->console.stopping = true;
-    server->awaited_steps = 2;
+    server->awaited_steps = 3;
     server->hand_over.done = finish_hand_over;
     node_hand_over(server->node, &server->hand_over);
     grpc_server_drain(server->grpc, finish_step, server);
+    http_server_drain(server->http, finish_step, server);
 }
 
 /* Signals are blocked first, so that the loop's threads inherit that. */
@@ -86,7 +86,6 @@ static bool open_loop(struct server *server, struct status *status)
     sigaddset(&signals, SIGINT);
     sigaddset(&signals, SIGTERM);
     sigprocmask(SIG_SETMASK, &signals, NULL);
-    signal(SIGPIPE, SIG_IGN);
     server->signal_descriptor = signalfd(-1, &signals, SFD_CLOEXEC);
     if (server->signal_descriptor < 0) {
         return FAIL(status, STATUS_INTERNAL, "cannot watch for signals: %m");
@@ -98,59 +97,61 @@ static bool open_loop(struct server *server, struct status *status)
     return true;
 }
 
-static bool open_node(struct server *server, struct status *status)
+static uint32_t own_id(const struct server *server)
 {
-    struct peer_transport_options transport_options = {
+    return topology_find_node_by_name(&server->topology, server->self->name)->id;
+}
+
+/* Before the node, so that a wrong address founds nothing. No request comes until the loop runs. */
+static bool open_ports(struct server *server, struct status *status)
+{
+    struct peer_transport_options peer_options = {
         .listen_address = server->self->peer,
         .deployment_id = server->topology.deployment_id,
-        .node_id = topology_find_node_by_name(&server->topology, server->self->name)->id,
+        .node_id = own_id(server),
     };
-    if (!disk_open_directory(server->self->data, &server->disk, status) ||
-        !peer_transport_open(server->loop, &transport_options, &server->transport, status)) {
-        return false;
-    }
+    return grpc_server_open(server->loop, server->self->grpc, &server->grpc, status) &&
+           http_server_open(server->loop, server->self->http, console_handle, &server->console,
+                            &server->http, status) &&
+           peer_transport_open(server->loop, &peer_options, &server->transport, status);
+}
+
+static bool open_node(struct server *server, struct status *status)
+{
     struct node_options options = {
         .runtime = event_loop_runtime(server->loop),
         .disk = server->disk,
         .network = peer_transport_network(server->transport),
         .topology = &server->topology,
-        .node_id = transport_options.node_id,
+        .node_id = own_id(server),
     };
-    return node_open(&options, &server->node, status);
-}
-
-static bool open_ports(struct server *server, struct status *status)
-{
-    if (!grpc_server_open(server->loop, server->self->grpc, &server->grpc, status)) {
+    if (!node_open(&options, &server->node, status)) {
         return false;
     }
     server->bigtable = bigtable_api_open(server->node, server->grpc);
     server->tablestore = tablestore_api_open(server->node);
     server->console = (struct console){
         .node = server->node,
+        .address = server->self->http,
         .post_handler = tablestore_api_handle,
         .post_context = server->tablestore,
     };
-    return http_server_open(server->loop, server->self->http, console_handle, &server->console,
-                            &server->http, status);
+    return true;
 }
 
-static void close_ports(struct server *server)
+/* Requests go first, then what they call, and last what the node itself uses. */
+static void close_parts(struct server *server)
 {
     if (server->http != NULL) {
         http_server_close(server->http);
     }
     if (server->grpc != NULL) {
         grpc_server_close(server->grpc);
+    }
+    if (server->node != NULL) {
+        request_cancel(&server->hand_over);
         tablestore_api_close(server->tablestore);
         bigtable_api_close(server->bigtable);
-    }
-}
-
-static void close_node(struct server *server)
-{
-    request_cancel(&server->hand_over);
-    if (server->node != NULL) {
         node_close(server->node);
     }
     if (server->transport != NULL) {
@@ -176,15 +177,17 @@ bool server_run(const struct config *config, const struct node_config *self, str
     if (!open_loop(&server, status)) {
         return false;
     }
-    bool opened = open_node(&server, status) && open_ports(&server, status);
+    bool opened = disk_open_directory(self->data, &server.disk, status) &&
+                  open_ports(&server, status) && open_node(&server, status);
     if (opened) {
         LOG_INFO(logger_of(&server), "serving %s: gRPC on %s, HTTP on %s, data in %s",
                  self->cluster, self->grpc, self->http, self->data);
         event_loop_run(server.loop);
+    } else {
+        status_add_context(status, "cannot start %s", self->name);
     }
     event_loop_stop_lanes(server.loop);
-    close_ports(&server);
-    close_node(&server);
+    close_parts(&server);
     close_loop(&server);
     return opened;
 }

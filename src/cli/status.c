@@ -61,7 +61,7 @@ static enum exit_code report(const struct config *config, bool as_json)
     json_t *page = NULL;
     struct status status;
     if (!ask_any_node(config, &page, &status)) {
-        return subcommand_fail(EXIT_CODE_FAILED, &status);
+        return subcommand_fail(&status);
     }
     if (as_json) {
         json_dumpf(page, stdout, JSON_INDENT(2));
@@ -80,7 +80,7 @@ static enum exit_code run_status(char **arguments)
     bool as_json = false;
     struct status status;
     if (!configure(arguments, &config, &as_json, &status)) {
-        return subcommand_fail(EXIT_CODE_USAGE, &status);
+        return subcommand_fail(&status);
     }
     enum exit_code code = report(&config, as_json);
     config_free(&config);

@@ -59,8 +59,8 @@ bool subcommand_parse(char **arguments, const struct command_option *options, si
     return true;
 }
 
-enum exit_code subcommand_fail(enum exit_code code, const struct status *status)
+enum exit_code subcommand_fail(const struct status *status)
 {
     fprintf(stderr, "rowboat: %s\n", status->message);
-    return code;
+    return status->code == STATUS_INVALID_ARGUMENT ? EXIT_CODE_USAGE : EXIT_CODE_FAILED;
 }

@@ -37,7 +37,7 @@ struct command_option {
 bool subcommand_parse(char **arguments, const struct command_option *options, size_t option_count,
                       struct status *status);
 
-/* Prints the error and returns `code`. */
-enum exit_code subcommand_fail(enum exit_code code, const struct status *status);
+/* Prints the error and returns its exit code: INVALID_ARGUMENT is the user's mistake. */
+enum exit_code subcommand_fail(const struct status *status);
 
 #endif

@@ -66,7 +66,7 @@ static bool check_loopback(const struct addrinfo *list, struct status *status)
 {
     for (const struct addrinfo *entry = list; entry != NULL; entry = entry->ai_next) {
         if (!is_loopback(entry->ai_addr)) {
-            return FAIL(status, STATUS_FAILED_PRECONDITION,
+            return FAIL(status, STATUS_INVALID_ARGUMENT,
                         "with no credentials to check, Rowboat listens on loopback only; use "
                         "127.0.0.1, [::1] or localhost");
         }

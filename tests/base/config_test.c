@@ -218,5 +218,5 @@ TEST(config, explains_a_path_that_is_not_a_file)
     cr_assert(!config_load("/", &config, &status));
     cr_assert_str_eq(status.message, "/: Is a directory");
     cr_assert(!config_load("/no/such/file", &config, &status));
-    cr_assert_eq(status.code, STATUS_NOT_FOUND);
+    cr_assert_eq(status.code, STATUS_INVALID_ARGUMENT);
 }

@@ -34,7 +34,7 @@ static long ask(const struct deployment_node *node, const char *method, const ch
     return code;
 }
 
-TEST(console, only_loopback_hosts_and_their_own_origins_pass)
+TEST(console, only_the_hosts_and_the_origin_of_the_node_pass)
 {
     static const struct {
         const char *host;
@@ -47,6 +47,7 @@ TEST(console, only_loopback_hosts_and_their_own_origins_pass)
         {"[::1]", NULL, true},
         {"[::1]:8087", "http://[::1]:8087", true},
         {"LocalHost:8087", "http://localhost:8087", true},
+        {"boat.test", NULL, true},
         {"", NULL, false},
         {"0.0.0.0:8087", NULL, false},
         {"site.example:8087", "http://site.example:8087", false},
@@ -59,8 +60,9 @@ TEST(console, only_loopback_hosts_and_their_own_origins_pass)
     };
     for (size_t index = 0; index < COUNT_OF(CASES); index++) {
         struct status status;
-        cr_expect_eq(origin_check(CASES[index].host, CASES[index].origin, &status),
-                     CASES[index].passes, "case %zu", index);
+        cr_expect_eq(
+            origin_check("boat.test:8087", CASES[index].host, CASES[index].origin, &status),
+            CASES[index].passes, "case %zu", index);
     }
 }
 

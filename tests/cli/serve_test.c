@@ -68,13 +68,13 @@ TEST(serve, only_loopback_is_listened_on)
     struct deployment_node exposed[] = {*node, *node};
     exposed[0].grpc = everywhere;
     exposed[1].http = everywhere;
-    expect_run(SERVE_ALONE(&exposed[0]), 2, "will not listen on 0.0.0.0:");
-    expect_run(SERVE_ALONE(&exposed[1]), 2, "will not listen on 0.0.0.0:");
+    expect_run(SERVE_ALONE(&exposed[0]), 2, "loopback");
+    expect_run(SERVE_ALONE(&exposed[1]), 2, "loopback");
     write_text_file(node->config_path,
                     arena_format(&deployment->arena,
                                  "[node node-1]\ncluster = a\ngrpc = %s\nhttp = %s\npeer = %s\n",
                                  node->grpc, node->http, everywhere));
-    expect_run(SERVE_FROM_FILE(node), 2, "will not listen on 0.0.0.0:");
+    expect_run(SERVE_FROM_FILE(node), 2, "loopback");
     deployment_destroy(deployment);
 }
 

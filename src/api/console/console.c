@@ -95,10 +95,6 @@ static void finish_readiness(struct request *request, const struct status *failu
 /* A node is ready if it could serve a read now, so the page does what a read does. */
 static void serve_readiness(struct console *console, struct http_request *request)
 {
-    if (console->stopping) {
-        respond_in_text(request, MHD_HTTP_SERVICE_UNAVAILABLE, "this node is stopping");
-        return;
-    }
     struct pending_page *page = start_waiting(console, request);
     page->request.done = finish_readiness;
     timer_start(&page->patience, READINESS_PATIENCE);
@@ -141,8 +137,8 @@ void console_handle(struct http_request *request, const struct http_message *mes
     struct console *console = context;
     const struct page *page = find_page(message->path);
     struct status status;
-    if (!origin_check(http_message_header(message, "host"), http_message_header(message, "origin"),
-                      &status)) {
+    if (!origin_check(console->address, http_message_header(message, "host"),
+                      http_message_header(message, "origin"), &status)) {
         respond_in_text(request, MHD_HTTP_FORBIDDEN, status.message);
     } else if (page == NULL && strcmp(message->method, "POST") == 0) {
         console->post_handler(request, message, console->post_context);

@@ -8,9 +8,9 @@
 /* Filled in by its owner. Close the HTTP server before the node. */
 struct console {
     struct node *node;
+    const char *address;        /* Of the HTTP port. */
     http_handler *post_handler; /* Takes POSTs to every other path. */
     void *post_context;
-    bool stopping; /* Turns /readyz off. */
 };
 
 /* An http_handler whose context is a console. */

@@ -4,7 +4,9 @@
 
 #include "base/status.h"
 
-/* Takes a request's Host and Origin headers, each NULL if absent. Fails with PERMISSION_DENIED. */
-bool origin_check(const char *host, const char *origin, struct status *status);
+/* Takes the HOST:PORT that the node listens on, and a request's Host and Origin headers, each NULL
+ * if absent. Fails with PERMISSION_DENIED. */
+bool origin_check(const char *own_address, const char *host, const char *origin,
+                  struct status *status);
 
 #endif
