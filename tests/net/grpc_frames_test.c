@@ -12,6 +12,7 @@ struct rig {
     size_t parsed; /* Of what `raw` has received. */
     /* The server's frames as text, apart from those that manage the connection. */
     struct buffer transcript;
+    bool drained;
 };
 
 static void send_frame(struct rig *rig, uint8_t type, uint8_t flags, uint32_t stream_id,
@@ -85,7 +86,9 @@ static bool transcribe_frame(struct rig *rig)
     } else if (type == NGHTTP2_DATA || type == NGHTTP2_PING) {
         buffer_append(&rig->transcript, payload);
     } else if (type == NGHTTP2_RST_STREAM) {
-        buffer_append(&rig->transcript, bytes_of_string(nghttp2_http2_strerror(payload.data[3])));
+        struct reader error = reader_of(payload);
+        const char *name = nghttp2_http2_strerror(reader_uint32(&error));
+        buffer_append(&rig->transcript, bytes_of_string(name));
     }
     buffer_put_byte(&rig->transcript, '|');
     return true;
@@ -120,20 +123,55 @@ static void rig_open(struct rig *rig, const struct grpc_limits *limits)
     send_frame(rig, NGHTTP2_SETTINGS, 0, 0, BYTES_EMPTY);
 }
 
-/* Whatever the test did, another client must still be served. */
-static void rig_close(struct rig *rig)
+static void rig_free(struct rig *rig)
 {
-    check_call(&rig->grpc, (struct grpc_client_request){.path = ECHO_PATH}, STATUS_OK, "");
     nghttp2_hd_inflate_del(rig->inflater);
     buffer_free(&rig->transcript);
     raw_close(&rig->raw);
     grpc_fixture_close(&rig->grpc);
 }
 
+/* Whatever the test did, another client must still be served. */
+static void rig_close(struct rig *rig)
+{
+    check_call(&rig->grpc, (struct grpc_client_request){.path = ECHO_PATH}, STATUS_OK, "");
+    rig_free(rig);
+}
+
 static void expect_cut_off(struct rig *rig)
 {
     RUN_UNTIL(&rig->grpc.base, rig->raw.connection == NULL);
     rig_close(rig);
+}
+
+static void note_drained(void *context)
+{
+    struct rig *rig = context;
+    rig->drained = true;
+}
+
+static void start_draining(struct grpc_call *call, struct bytes request, void *context,
+                           const struct grpc_method *method)
+{
+    (void)request;
+    (void)method;
+    struct rig *rig = context;
+    grpc_server_drain(rig->grpc.server, note_drained, rig);
+    grpc_call_finish(call, NULL);
+}
+
+TEST(grpc_frames, a_call_that_arrives_before_the_goaway_leaves_is_not_handled)
+{
+    static const struct grpc_method drain = {"/test/Drain", 0, start_draining};
+    struct rig rig;
+    rig_open(&rig, &GRPC_DEFAULT_LIMITS);
+    grpc_server_add_method(rig.grpc.server, &drain, &rig);
+    send_request(&rig, 1, drain.path, EMPTY_MESSAGE);
+    send_request(&rig, 3, ECHO_PATH, EMPTY_MESSAGE);
+    expect(&rig, "grpc-status=0,");
+    RUN_UNTIL(&rig.grpc.base, rig.drained);
+    cr_assert_eq(rig.grpc.handled, 0);
+    rig_free(&rig);
 }
 
 TEST(grpc_frames, success_has_headers_before_trailers_and_failure_has_one_frame)

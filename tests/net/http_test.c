@@ -54,13 +54,21 @@ static void rig_close(struct rig *rig)
     fixture_close(&rig->base);
 }
 
+static void reconnect(struct rig *rig)
+{
+    raw_close(&rig->raw);
+    raw_open(&rig->raw, &rig->base, fixture_address(&rig->base, 0));
+}
+
 static void post(struct rig *rig, const char *path, size_t size)
 {
     const char *head =
         arena_format(&rig->base.arena,
                      "POST %s HTTP/1.1\r\nHost: test\r\nContent-Length: %zu\r\n\r\n", path, size);
     raw_send(&rig->raw, bytes_of_string(head));
-    raw_send(&rig->raw, fixture_pattern(&rig->base, size));
+    struct buffer *output = connection_output(rig->raw.connection);
+    memset(buffer_reserve(output, size), 'x', size);
+    output->size += size;
 }
 
 static void expect(struct rig *rig, const char *text)
@@ -101,6 +109,25 @@ TEST(http, discards_a_body_past_the_limit)
     rig_close(&rig);
 }
 
+TEST(http, pushes_back_when_bodies_fill_its_memory)
+{
+    struct rig rig;
+    rig_open(&rig);
+    for (size_t count = 1; count <= 256 * MIB / HTTP_MAX_BODY_SIZE; count++) {
+        post(&rig, "/hold", HTTP_MAX_BODY_SIZE);
+        RUN_UNTIL(&rig.base, rig.handled == count);
+        reconnect(&rig);
+    }
+    post(&rig, "/large", HTTP_MAX_BODY_SIZE);
+    expect(&rig, "HTTP/1.1 503");
+    http_request_respond(rig.held, 200, NULL, 0, BYTES_EMPTY);
+    post(&rig, "/small", 1);
+    expect(&rig, "<POST /small undated 1>");
+    post(&rig, "/large", HTTP_MAX_BODY_SIZE);
+    expect(&rig, "<POST /large undated 5242880>");
+    rig_close(&rig);
+}
+
 TEST(http, answers_later_and_keeps_line_breaks_out_of_headers)
 {
     const struct http_header headers[] = {{"x-good", "yes"}, {"x-bad", "a\r\nx-forged: b"}};
@@ -123,8 +150,7 @@ TEST(http, drops_an_answer_to_a_client_that_left)
     struct rig rig;
     rig_open(&rig);
     hold(&rig);
-    raw_close(&rig.raw);
-    raw_open(&rig.raw, &rig.base, fixture_address(&rig.base, 0));
+    reconnect(&rig);
     post(&rig, "/other", 0);
     expect(&rig, "<POST /other undated 0>");
     http_request_respond(rig.held, 200, NULL, 0, BYTES_EMPTY);
@@ -176,8 +202,7 @@ TEST(http, refuses_large_headers_and_other_protocols)
     for (size_t index = 0; index < COUNT_OF(requests); index++) {
         raw_send(&rig.raw, bytes_of_string(requests[index]));
         RUN_UNTIL(&rig.base, rig.raw.connection == NULL);
-        raw_close(&rig.raw);
-        raw_open(&rig.raw, &rig.base, fixture_address(&rig.base, 0));
+        reconnect(&rig);
     }
     cr_assert_eq(rig.handled, 0);
     rig_close(&rig);
