@@ -397,6 +397,10 @@ void consensus_receive(struct consensus *consensus, uint32_t sender_id, struct b
     case MESSAGE_READ_RESULT:
         read_rounds_receive(&consensus->read_rounds, sender_id, &decoded);
         break;
+    case MESSAGE_APPEND_RESULT:
+        feeder_note_result(&consensus->feeder, sender_id, &decoded);
+        core_receive(consensus->core, sender_id, &decoded);
+        break;
     case MESSAGE_MARKER:
         driver_receive_marker(consensus, sender_id, &decoded);
         break;

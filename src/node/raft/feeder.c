@@ -64,6 +64,19 @@ void feeder_request(struct feeder *feeder, uint32_t node_id, const struct messag
     feed->owed_index = append->index + append->entry_count;
 }
 
+/* libraft may ignore a rejection of an index that it did not choose, so the next heartbeat goes
+ * from the one that it did. */
+void feeder_note_result(struct feeder *feeder, uint32_t node_id, const struct message *result)
+{
+    for (size_t index = 0; result->rejected_index != 0 && index < COUNT_OF(feeder->feeds);
+         index++) {
+        struct feed *feed = &feeder->feeds[index];
+        if (feed->node_id == node_id && feed->sent_index == result->rejected_index) {
+            feed->sent_index = feed->owed_index;
+        }
+    }
+}
+
 static void send_append(struct feeder *feeder, struct feed *feed, const struct entry *entries,
                         size_t count)
 {

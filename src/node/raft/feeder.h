@@ -38,6 +38,9 @@ void feeder_free(struct feeder *feeder);
 /* Notes a MESSAGE_APPEND from the core. */
 void feeder_request(struct feeder *feeder, uint32_t node_id, const struct message *append);
 
+/* Notes a MESSAGE_APPEND_RESULT, before the core gets it. */
+void feeder_note_result(struct feeder *feeder, uint32_t node_id, const struct message *result);
+
 /* Sends what can be sent. Call it at the end of a turn in which anything happened. */
 void feeder_send(struct feeder *feeder);
 

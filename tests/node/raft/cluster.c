@@ -330,9 +330,30 @@ static bool is_settled(void *context)
     return true;
 }
 
+static void describe_node(const struct test_node *node)
+{
+    const struct consensus_state *state = node_state(node);
+    fprintf(stderr,
+            "%s: role %d, term %" PRIu64 ", leader %" PRIu32 ", last %" PRIu64 ", commit %" PRIu64
+            ", applied %" PRIu64 ", members",
+            node->name, state->role, state->term, state->leader_id, state->last_index,
+            state->commit_index, state->applied_index);
+    for (size_t index = 0; index < state->member_count; index++) {
+        const struct consensus_member *member = &state->members[index];
+        fprintf(stderr, " %" PRIu32 "%s@%" PRIu64, member->id, member->voter ? "" : "(standby)",
+                member->match_index);
+    }
+    fputc('\n', stderr);
+}
+
 void cluster_settle(struct cluster *cluster)
 {
-    CHECK(simulator_run_until(&cluster->simulator, is_settled, cluster, PATIENCE),
-          "seed %" PRIu64 ": the cluster did not settle. %s", cluster->seed,
+    bool settled = simulator_run_until(&cluster->simulator, is_settled, cluster, PATIENCE);
+    for (size_t index = 0; !settled && index < cluster->node_count; index++) {
+        if (cluster->nodes[index].consensus != NULL) {
+            describe_node(&cluster->nodes[index]);
+        }
+    }
+    CHECK(settled, "seed %" PRIu64 ": the cluster did not settle. %s", cluster->seed,
           cluster->violation.message);
 }

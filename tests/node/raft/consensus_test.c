@@ -196,6 +196,25 @@ TEST(consensus, a_node_behind_the_log_needs_a_copy_unless_the_log_is_held)
     cr_assert_eq(copies_after_absence(true), 0);
 }
 
+/* The large entry uses up a probe, so the leader stops short of what libraft takes for sent. That
+ * then becomes the marker. */
+TEST(consensus, a_node_that_missed_a_partial_probe_catches_up)
+{
+    struct cluster *cluster = settled_cluster(1, 1, SMALL_LOG);
+    struct test_node *leader = cluster_leader(cluster);
+    struct test_node *standby = cluster_add_node(cluster);
+    node_kill(standby);
+    cr_assert_eq(change(leader, CONSENSUS_ADD_STANDBY, standby->id), STATUS_OK);
+    cluster_settle(cluster);
+    cr_assert(node_submit(leader, 100 * KIB) && node_submit(leader, 100));
+    simulator_run_for(&cluster->simulator, SECOND);
+    node_flush(leader);
+    simulator_run_for(&cluster->simulator, SECOND);
+    node_start(standby);
+    cluster_settle(cluster);
+    cluster_destroy(cluster);
+}
+
 TEST(consensus, declined_entries_push_back_and_are_offered_again)
 {
     struct cluster *cluster = settled_cluster(1, 3, 0);

@@ -9,7 +9,7 @@
 #define KEPT_LOG_SIZE (16 * KIB)
 
 enum {
-    DEFAULT_SEEDS = 12,
+    DEFAULT_SEEDS = 25,
     OPERATIONS_PER_FAULT = 25,
 };
 
@@ -114,9 +114,16 @@ static void cut_links(struct cluster *cluster)
     }
 }
 
+/* If the others notice, they elect a leader while the old one still thinks that it leads. */
 static void isolate_one(struct cluster *cluster)
 {
-    simulated_network_isolate(cluster->network, victim(cluster)->id, true);
+    uint32_t id = victim(cluster)->id;
+    simulated_network_isolate(cluster->network, id, true);
+    for (size_t index = 0; index < cluster->node_count; index++) {
+        if (cluster->nodes[index].consensus != NULL && draw(cluster, 8) != 0) {
+            consensus_suspect(cluster->nodes[index].consensus, id);
+        }
+    }
 }
 
 static void heal(struct cluster *cluster)
@@ -175,6 +182,9 @@ static void end_faults(struct cluster *cluster)
         struct test_node *node = &cluster->nodes[index];
         node->disk->steps_until_stop = 0;
         node->disk->syncs_until_failure = 0;
+        for (size_t lane = 0; lane < LANE_COUNT; lane++) {
+            node->runtime.lanes[lane].max_delay = MILLISECOND;
+        }
         if (node->consensus != NULL) {
             set_declining(node, false);
         }
