@@ -1,0 +1,190 @@
+/* load.c: the load generator's command line. It runs one workload and prints one line of JSON. */
+#include <bsd/stdlib.h>
+#include <err.h>
+#include <getopt.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+
+#include "bench/runner.h"
+
+enum {
+    EXIT_USAGE = 2,
+    MAX_ENDPOINTS = 16,
+    MAX_ROWS = 400 * 1000 * 1000, /* Ten cells for each can still be numbered in 32 bits. */
+    MAX_IN_FLIGHT = 10000,
+    MAX_SECONDS = 3600,
+};
+
+struct options {
+    const struct driver *driver;
+    const struct workload *workload;
+    const char *endpoints[MAX_ENDPOINTS];
+    size_t endpoint_count;
+    uint32_t row_count;
+    size_t in_flight;
+    int64_t duration_micros;
+};
+
+static void print_usage(FILE *stream)
+{
+    fputs("Usage: load [OPTION...] WORKLOAD HOST:PORT...\n\n"
+          "  --driver NAME   bigtable (the default) or etcd\n"
+          "  --rows N        rows in the table, a multiple of 1000 (10000)\n"
+          "  --in-flight N   operations under way at once (64)\n"
+          "  --seconds N     how long to run (2)\n\n"
+          "Workloads; the others need `fill` first:\n",
+          stream);
+    for (const struct workload *workload = WORKLOADS; workload->name != NULL; workload++) {
+        fprintf(stream, "  %-15s %s\n", workload->name, workload->summary);
+    }
+}
+
+static int64_t parse_count(const char *option, const char *text, int64_t limit)
+{
+    const char *problem = NULL;
+    int64_t count = strtonum(text, 1, limit, &problem);
+    if (problem != NULL) {
+        errx(EXIT_USAGE, "%s %s is %s", option, text, problem);
+    }
+    return count;
+}
+
+static const struct driver *parse_driver(const char *name)
+{
+    const struct driver *drivers[] = {&BIGTABLE_DRIVER, &ETCD_DRIVER};
+    for (size_t index = 0; index < COUNT_OF(drivers); index++) {
+        if (strcmp(drivers[index]->name, name) == 0) {
+            return drivers[index];
+        }
+    }
+    errx(EXIT_USAGE, "there is no driver %s", name);
+}
+
+static void apply_option(struct options *options, int letter, const char *text)
+{
+    switch (letter) {
+    case 'd':
+        options->driver = parse_driver(text);
+        break;
+    case 'r':
+        options->row_count = (uint32_t)parse_count("--rows", text, MAX_ROWS);
+        break;
+    case 'i':
+        options->in_flight = (size_t)parse_count("--in-flight", text, MAX_IN_FLIGHT);
+        break;
+    case 's':
+        options->duration_micros = parse_count("--seconds", text, MAX_SECONDS) * SECOND;
+        break;
+    case 'h':
+        print_usage(stdout);
+        exit(EXIT_SUCCESS);
+    default:
+        exit(EXIT_USAGE);
+    }
+}
+
+static void parse_operands(struct options *options, int count, char **operands)
+{
+    if (count < 2 || count - 1 > MAX_ENDPOINTS) {
+        print_usage(stderr);
+        exit(EXIT_USAGE);
+    }
+    options->workload = workload_find(operands[0]);
+    if (options->workload == NULL) {
+        errx(EXIT_USAGE, "there is no workload %s", operands[0]);
+    }
+    for (int index = 1; index < count; index++) {
+        options->endpoints[options->endpoint_count++] = operands[index];
+    }
+}
+
+static struct options parse_options(int argc, char **argv)
+{
+    static const struct option known[] = {
+        {"driver", required_argument, NULL, 'd'},
+        {"rows", required_argument, NULL, 'r'},
+        {"in-flight", required_argument, NULL, 'i'},
+        {"seconds", required_argument, NULL, 's'},
+        {"help", no_argument, NULL, 'h'},
+        {0},
+    };
+    struct options options = {
+        .driver = &BIGTABLE_DRIVER,
+        .row_count = 10000,
+        .in_flight = 64,
+        .duration_micros = 2 * SECOND,
+    };
+    for (int letter = 0; (letter = getopt_long(argc, argv, "h", known, NULL)) != -1;) {
+        apply_option(&options, letter, optarg);
+    }
+    parse_operands(&options, argc - optind, argv + optind);
+    if (options.row_count % SCAN_ROWS != 0) {
+        errx(EXIT_USAGE, "--rows must be a multiple of %d", SCAN_ROWS);
+    }
+    if (options.driver->methods[options.workload->kind].path == NULL) {
+        errx(EXIT_USAGE, "%s cannot run %s", options.driver->name, options.workload->name);
+    }
+    return options;
+}
+
+static void require(struct runner *runner, const struct operation *operation, const char *purpose)
+{
+    struct tally tally = runner_run_one(runner, operation);
+    if (tally.error_count > 0) {
+        errx(EXIT_FAILURE, "%s: %s", purpose, tally.first_error.message);
+    }
+}
+
+static struct tally run_workload(const struct options *options, struct runner *runner,
+                                 struct generator *generator)
+{
+    enum row_choice row_choice = options->workload->row_choice;
+    bool fills = row_choice == ROWS_EACH_ONCE;
+    if (fills && options->driver->methods[OPERATION_CREATE_TABLE].path != NULL) {
+        require(runner, &(struct operation){.kind = OPERATION_CREATE_TABLE}, "creating the table");
+    }
+    struct tally tally = runner_run(runner, generator, fills ? DAY : options->duration_micros);
+    if (row_choice == ROWS_ONE && tally.error_count == 0) {
+        struct operation audit = {
+            .kind = OPERATION_READ_COUNTER,
+            .rows = {generator->hot_row},
+            .counter_total = tally.good_count,
+        };
+        require(runner, &audit, "reading the counter's total");
+    }
+    return tally;
+}
+
+static void print_tally(const struct tally *tally)
+{
+    printf("{\"operations\": %" PRIu64 ", \"errors\": %" PRIu64 ", \"elapsed_micros\": %" PRId64
+           ", \"p50_micros\": %" PRId64 ", \"p99_micros\": %" PRId64 "}\n",
+           tally->good_count, tally->error_count, tally->elapsed_micros, tally->median_micros,
+           tally->p99_micros);
+    if (tally->error_count > 0) {
+        warnx("%" PRIu64 " errors; the first was: %s", tally->error_count,
+              tally->first_error.message);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    struct options options = parse_options(argc, argv);
+    signal(SIGPIPE, SIG_IGN);
+
+    /* Each run needs rows and values of its own: a repeat would find its counter in use. */
+    uint64_t seed = 0;
+    arc4random_buf(&seed, sizeof seed);
+    struct generator generator;
+    generator_init(&generator, options.workload, options.row_count, seed);
+    struct runner *runner =
+        runner_create(options.driver, options.endpoints, options.endpoint_count, options.in_flight);
+
+    struct tally tally = run_workload(&options, runner, &generator);
+    print_tally(&tally);
+
+    runner_destroy(runner);
+    generator_free(&generator);
+    return tally.error_count == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,46 @@
+/* workload.h: which operations are made, and on which rows. */
+#ifndef ROWBOAT_BENCH_WORKLOAD_H
+#define ROWBOAT_BENCH_WORKLOAD_H
+
+#include "base/random.h"
+#include "bench/operation.h"
+
+enum row_choice {
+    ROWS_UNIFORM,
+    ROWS_ZIPFIAN,   /* As in YCSB: a few rows, scattered over the table, take most operations. */
+    ROWS_ONE,       /* A new row for each run. */
+    ROWS_EACH_ONCE, /* In random order. The workload then ends by itself. */
+};
+
+struct workload {
+    const char *name;
+    const char *summary;
+    enum operation_kind kind;
+    enum row_choice row_choice;
+    unsigned read_percent; /* So many operations are point reads instead. */
+};
+
+/* Ends with a NULL name. */
+extern const struct workload WORKLOADS[];
+
+/* NULL if there is none. */
+const struct workload *workload_find(const char *name);
+
+struct generator {
+    const struct workload *workload;
+    struct random random;
+    uint32_t row_count;
+    uint32_t hot_row;
+    uint32_t *shuffled_rows;
+    uint32_t position; /* In `shuffled_rows`. */
+};
+
+/* `row_count` is a multiple of SCAN_ROWS. */
+void generator_init(struct generator *generator, const struct workload *workload,
+                    uint32_t row_count, uint64_t seed);
+void generator_free(struct generator *generator);
+
+/* Returns false once the workload has ended. */
+bool generator_next(struct generator *generator, struct operation *operation);
+
+#endif
