@@ -90,7 +90,8 @@ void node_query(struct node *node, uint32_t cluster_id, enum query_kind kind, st
                 struct request *request);
 
 /* Brings the catalog up to date: with the home cluster if it can be reached, else with this one.
- * Do so before answering NOT_FOUND, and before reporting the catalog. Never fails. */
+ * Do so before answering NOT_FOUND, and before reporting the catalog. Fails with UNAVAILABLE if
+ * neither can be done. */
 void node_refresh_catalog(struct node *node, struct request *request);
 
 /* Adds edits to `change`, or refuses. It runs on an up-to-date catalog, and again if another change

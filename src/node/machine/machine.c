@@ -1,0 +1,201 @@
+#include "node/machine/machine.h"
+
+#include "node/machine/effects.h"
+#include "node/machine/idempotency.h"
+#include "node/machine/operations.h"
+#include "node/machine/spaces.h"
+
+enum {
+    MACHINE_FORMAT_VERSION = 1
+};
+
+static void save_value(struct machine *machine, enum state_space space, struct buffer *value)
+{
+    store_put_state(machine->store, space_key(&machine->scratch, space), buffer_bytes(value));
+    buffer_free(value);
+}
+
+void machine_save(struct machine *machine)
+{
+    struct buffer value = {0};
+    buffer_put_byte(&value, MACHINE_FORMAT_VERSION);
+    buffer_put_varint(&value, machine->home_id);
+    buffer_put_uint64(&value, (uint64_t)machine->time);
+    buffer_put_uint64(&value, machine->latest_stamp);
+    ledger_encode(&machine->ledger, &value);
+    save_value(machine, STATE_MACHINE, &value);
+
+    sessions_encode(&machine->sessions, &value);
+    save_value(machine, STATE_SESSIONS, &value);
+}
+
+static bool restore_core(struct machine *machine, struct bytes saved)
+{
+    struct reader reader = reader_of(saved);
+    uint8_t version = reader_byte(&reader);
+    machine->home_id = (uint32_t)reader_bounded(&reader, MAX_CLUSTER_ID);
+    machine->time = (int64_t)reader_uint64(&reader);
+    machine->latest_stamp = reader_uint64(&reader);
+    ledger_decode(&reader, &machine->ledger);
+    return version == MACHINE_FORMAT_VERSION && reader_finished(&reader) &&
+           ledger_find(&machine->ledger, machine->ledger.own_id) != NULL;
+}
+
+static bool restore_sessions(struct machine *machine)
+{
+    struct reader reader = {0};
+    if (!store_get_state(machine->store, space_key(&machine->scratch, STATE_SESSIONS),
+                         &reader.rest)) {
+        return false;
+    }
+    sessions_decode(&reader, &machine->sessions);
+    return reader_finished(&reader);
+}
+
+struct catalog_restoration {
+    struct catalog *catalog;
+    bool whole;
+};
+
+static bool restore_catalog_pair(void *context, struct bytes key, struct bytes value)
+{
+    struct catalog_restoration *restoration = context;
+    restoration->whole = catalog_restore(restoration->catalog, bytes_skip(key, 1), value);
+    return restoration->whole;
+}
+
+static bool restore_catalog(struct machine *machine)
+{
+    struct catalog_restoration restoration = {machine->catalog, true};
+    store_visit_state(machine->store, space_range(&machine->scratch, STATE_CATALOG),
+                      restore_catalog_pair, &restoration);
+    return restoration.whole;
+}
+
+static void found(struct machine *machine, const struct topology *topology)
+{
+    machine->home_id = topology->home_cluster_id;
+    for (size_t index = 0; index < topology->cluster_count; index++) {
+        ledger_add(&machine->ledger, topology->clusters[index].id);
+    }
+}
+
+bool machine_open(struct machine *machine, struct store *store, const struct topology *topology,
+                  uint32_t cluster_id, struct status *status)
+{
+    *machine = (struct machine){
+        .store = store,
+        .catalog = catalog_create(),
+        .ledger.own_id = cluster_id,
+    };
+    operations_init(machine);
+
+    struct bytes saved;
+    if (!store_get_state(store, space_key(&machine->scratch, STATE_MACHINE), &saved)) {
+        found(machine, topology);
+    } else if (!restore_core(machine, saved) || !restore_sessions(machine) ||
+               !restore_catalog(machine)) {
+        return FAIL(status, STATUS_DATA_LOSS,
+                    "the database's record of the cluster is damaged or of a later format; replace "
+                    "this node, or run the release that wrote it");
+    }
+    effects_settle(machine);
+    return true;
+}
+
+void machine_close(struct machine *machine)
+{
+    if (machine->catalog != NULL) {
+        catalog_destroy(machine->catalog);
+    }
+    sessions_free(&machine->sessions);
+    executor_free(&machine->executor);
+    buffer_free(&machine->record);
+    buffer_free(&machine->result);
+    buffer_free(&machine->scratch);
+    *machine = (struct machine){0};
+}
+
+static void stage_part(struct machine *machine, const struct entry *entry)
+{
+    if (entry->part_number == 0) {
+        store_delete_state_range(machine->store, space_range(&machine->scratch, STATE_PARTS));
+    }
+    space_key(&machine->scratch, STATE_PARTS);
+    buffer_put_uint32(&machine->scratch, entry->part_number);
+    store_put_state(machine->store, buffer_bytes(&machine->scratch), entry->operations);
+}
+
+static bool append_part(void *context, struct bytes key, struct bytes part)
+{
+    (void)key;
+    buffer_append(context, part);
+    return true;
+}
+
+static struct bytes join_parts(struct machine *machine, const struct entry *last,
+                               struct buffer *joined)
+{
+    struct key_range parts = space_range(&machine->scratch, STATE_PARTS);
+    store_visit_state(machine->store, parts, append_part, joined);
+    store_delete_state_range(machine->store, parts);
+    buffer_append(joined, last->operations);
+    return buffer_bytes(joined);
+}
+
+static bool run_batch(struct machine *machine, struct bytes operations, struct buffer *outcome)
+{
+    machine->record_catalog_version = catalog_version(machine->catalog);
+    struct reader reader = reader_of(operations);
+    enum operation_kind kind;
+    for (struct bytes argument; operation_next(&reader, &kind, &argument);) {
+        struct status failure;
+        bool succeeded = operation_run(machine, kind, argument, &machine->result, &failure);
+        outcome_put(outcome, succeeded ? NULL : &failure, buffer_bytes(&machine->result));
+        buffer_clear(&machine->result);
+    }
+    effects_end_entry(machine);
+    return !reader.failed;
+}
+
+static bool complete_batch(struct machine *machine, const struct entry *entry,
+                           struct applied_batch *batch)
+{
+    struct buffer joined = {0};
+    struct bytes operations =
+        entry->part_number == 0 ? entry->operations : join_parts(machine, entry, &joined);
+
+    bool repeated = false;
+    struct buffer *outcome = sessions_admit(&machine->sessions, &entry->label, &repeated);
+    bool readable = outcome == NULL || repeated || run_batch(machine, operations, outcome);
+    buffer_free(&joined);
+
+    batch->id = entry->label.id;
+    batch->answered = outcome != NULL;
+    batch->outcome = outcome != NULL ? buffer_bytes(outcome) : BYTES_EMPTY;
+    return readable;
+}
+
+static bool apply_entry(struct machine *machine, const struct entry *entry,
+                        struct applied_batch *batch)
+{
+    idempotency_expire(machine, entry->time);
+    machine->time = MAX(machine->time, entry->time);
+    machine->executor.now = machine->time;
+    if (entry->last_part) {
+        return complete_batch(machine, entry, batch);
+    }
+    stage_part(machine, entry);
+    return true;
+}
+
+bool machine_apply(struct machine *machine, struct bytes payload, struct applied_batch *batch,
+                   struct status *status)
+{
+    *batch = (struct applied_batch){0};
+    struct entry entry;
+    return payload.size == 0 ||
+           (entry_decode(payload, &entry) && apply_entry(machine, &entry, batch)) ||
+           FAIL(status, STATUS_DATA_LOSS,
+                "the log holds an entry of a later format; upgrade this node");
+}

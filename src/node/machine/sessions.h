@@ -1,0 +1,23 @@
+/* sessions.h: which batches have been applied, so that one that is sent again takes effect once. */
+#ifndef ROWBOAT_NODE_MACHINE_SESSIONS_H
+#define ROWBOAT_NODE_MACHINE_SESSIONS_H
+
+#include "base/containers.h"
+#include "node/machine/entry.h"
+
+/* One for each node that has proposed to this cluster. */
+LIST_HEAD(sessions, session);
+
+/* Forgets what the label's sender no longer waits for, and returns the outcome of the labelled
+ * batch, which is new and to be filled in unless `*repeated`. Returns NULL for a batch that must be
+ * ignored, because its sender has given up on it or restarted. */
+struct buffer *sessions_admit(struct sessions *sessions, const struct batch_label *label,
+                              bool *repeated);
+
+void sessions_encode(const struct sessions *sessions, struct buffer *output);
+void sessions_decode(struct reader *reader, struct sessions *sessions);
+
+/* Leaves them empty and usable. */
+void sessions_free(struct sessions *sessions);
+
+#endif
