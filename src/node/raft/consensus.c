@@ -19,8 +19,6 @@ enum {
     CACHED_SEGMENTS = 4
 };
 
-_Static_assert(CONSENSUS_MAX_PAYLOAD_SIZE <= ENTRY_MAX_PAYLOAD_SIZE, "a payload fits an entry");
-
 /* State */
 
 static void refresh_members(struct consensus *consensus)
@@ -168,16 +166,8 @@ static void wake(void *context)
 static void check_room(struct consensus *consensus)
 {
     bool disk_full = !raft_log_has_room(consensus->log, consensus->kept_log_size / 2);
-    if (disk_full == consensus->state.disk_full) {
-        return;
-    }
+    consensus->leadership_changed |= disk_full != consensus->state.disk_full;
     consensus->state.disk_full = disk_full;
-    consensus->leadership_changed = true;
-    if (disk_full) {
-        LOG_WARNING(&consensus->runtime->logger, "the disk is nearly full; writes need more room");
-    } else {
-        LOG_INFO(&consensus->runtime->logger, "the disk has room again");
-    }
 }
 
 static void tick(void *context)

@@ -18,7 +18,7 @@ struct entry entry_decode_head(struct reader *reader)
     struct entry entry = {0};
     entry.term = reader_bounded(reader, ENTRY_MAX_NUMBER);
     entry.type = (enum entry_type)reader_bounded(reader, ENTRY_CHANGE);
-    entry.payload.size = reader_bounded(reader, ENTRY_MAX_PAYLOAD_SIZE);
+    entry.payload.size = reader_bounded(reader, CONSENSUS_MAX_PAYLOAD_SIZE);
     if (entry.term == 0 || entry.type < ENTRY_COMMAND) {
         reader_fail(reader);
     }

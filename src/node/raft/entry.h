@@ -2,9 +2,8 @@
 #ifndef ROWBOAT_NODE_RAFT_ENTRY_H
 #define ROWBOAT_NODE_RAFT_ENTRY_H
 
+#include "node/raft/consensus.h"
 #include "node/raft/membership.h"
-
-#define ENTRY_MAX_PAYLOAD_SIZE (2 * MIB)
 
 /* No index or term comes near this, so sums of decoded ones cannot overflow. */
 #define ENTRY_MAX_NUMBER (UINT64_MAX / 4)
