@@ -29,7 +29,7 @@ void store_begin_scan(struct store *store, const struct table *table, struct key
 struct cell_source *store_next_row(struct store *store, struct bytes *key);
 
 /* Visits a sample of the table's keys in order, about one for every 256 KiB, each with an estimate
- * of the bytes that it stands for. Reads no rows. */
+ * of the bytes that it stands for. Reads no rows. `visit` must not call the store. */
 void store_sample_keys(struct store *store, uint32_t table_id,
                        void (*visit)(void *context, struct bytes key, uint64_t size),
                        void *context);

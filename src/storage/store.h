@@ -72,7 +72,8 @@ void store_set_horizon(struct store *store, const struct horizon *horizon);
 struct row_view *store_current_view(struct store *store);
 
 /* State is an ordered map, apart from the rows, that is buffered and flushed with them. A pair
- * that is deleted before its flush never reaches the disk, and stops counting against the buffer. */
+ * that is deleted before its flush never reaches the disk, and stops counting against the buffer.
+ */
 void store_put_state(struct store *store, struct bytes key, struct bytes value);
 void store_delete_state(struct store *store, struct bytes key);
 void store_delete_state_range(struct store *store, struct key_range range);
