@@ -151,16 +151,11 @@ static bool store_and_respond(struct task *task, const struct name *name, Admin_
     return true;
 }
 
-static bool fail_missing_profile(struct status *status)
-{
-    return FAIL(status, STATUS_INVALID_ARGUMENT, "app_profile is required");
-}
-
 bool app_profiles_create(struct task *task, struct status *status)
 {
     const Admin__CreateAppProfileRequest *request = task->request;
     if (request->app_profile == NULL) {
-        return fail_missing_profile(status);
+        return task_refuse_missing("app_profile", status);
     }
     struct name name;
     if (!name_join(NAME_APP_PROFILE, bytes_of_field(request->parent),
@@ -255,7 +250,7 @@ bool app_profiles_update(struct task *task, struct status *status)
     const Admin__UpdateAppProfileRequest *request = task->request;
     const Admin__AppProfile *wanted = request->app_profile;
     if (wanted == NULL) {
-        return fail_missing_profile(status);
+        return task_refuse_missing("app_profile", status);
     }
     struct name name;
     unsigned fields;

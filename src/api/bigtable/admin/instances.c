@@ -167,16 +167,11 @@ static const struct topology_cluster *only_cluster_of(const Admin__CreateInstanc
     return named != NULL ? named : topology_find_cluster(topology, topology->home_cluster_id);
 }
 
-static bool fail_missing_instance(struct status *status)
-{
-    return FAIL(status, STATUS_INVALID_ARGUMENT, "instance is required");
-}
-
 bool instances_create(struct task *task, struct status *status)
 {
     const Admin__CreateInstanceRequest *request = task->request;
     if (request->instance == NULL) {
-        return fail_missing_instance(status);
+        return task_refuse_missing("instance", status);
     }
     struct name name;
     if (!name_join(NAME_INSTANCE, bytes_of_field(request->parent),
@@ -284,7 +279,7 @@ bool instances_update_partly(struct task *task, struct status *status)
 {
     const Admin__PartialUpdateInstanceRequest *request = task->request;
     if (request->instance == NULL) {
-        return fail_missing_instance(status);
+        return task_refuse_missing("instance", status);
     }
     unsigned fields;
     if (!update_mask_parse(request->update_mask, instance_paths, NULL, &fields, status) ||

@@ -226,7 +226,7 @@ bool tables_update(struct task *task, struct status *status)
 {
     const Admin__UpdateTableRequest *request = task->request;
     if (request->table == NULL) {
-        return FAIL(status, STATUS_INVALID_ARGUMENT, "table is required");
+        return task_refuse_missing("table", status);
     }
     struct bytes name = bytes_of_field(request->table->name);
     unsigned fields;

@@ -43,6 +43,11 @@ struct bytes task_store(struct task *task, enum name_kind kind, struct bytes nam
     return stored;
 }
 
+bool task_refuse_missing(const char *field_name, struct status *status)
+{
+    return FAIL(status, STATUS_INVALID_ARGUMENT, "%s is required", field_name);
+}
+
 bool task_refuse_protected(struct bytes name, struct status *status)
 {
     return FAIL(status, STATUS_FAILED_PRECONDITION,

@@ -33,6 +33,9 @@ void task_wrap_in_operation(struct task *task, const ProtobufCMessageDescriptor 
 struct bytes task_store(struct task *task, enum name_kind kind, struct bytes name,
                         const ProtobufCMessage *resource);
 
+/* Fills in INVALID_ARGUMENT for a required field of the request, and returns false. */
+bool task_refuse_missing(const char *field_name, struct status *status);
+
 /* Fills in FAILED_PRECONDITION for deleting from or of the named resource, and returns false. */
 bool task_refuse_protected(struct bytes name, struct status *status);
 

@@ -169,17 +169,12 @@ static bool store(struct task *task, struct bytes name, const Admin__AuthorizedV
     return true;
 }
 
-static bool fail_missing_view(struct status *status)
-{
-    return FAIL(status, STATUS_INVALID_ARGUMENT, "authorized_view is required");
-}
-
 bool views_create(struct task *task, struct status *status)
 {
     const Admin__CreateAuthorizedViewRequest *request = task->request;
     const Admin__AuthorizedView *wanted = request->authorized_view;
     if (wanted == NULL) {
-        return fail_missing_view(status);
+        return task_refuse_missing("authorized_view", status);
     }
     struct name name;
     struct schema schema;
@@ -246,7 +241,7 @@ bool views_update(struct task *task, struct status *status)
     const Admin__UpdateAuthorizedViewRequest *request = task->request;
     const Admin__AuthorizedView *wanted = request->authorized_view;
     if (wanted == NULL) {
-        return fail_missing_view(status);
+        return task_refuse_missing("authorized_view", status);
     }
     struct bytes name = bytes_of_field(wanted->name);
     unsigned fields_set = (wanted->subset_view != NULL ? FIELD_SUBSET : 0) |
