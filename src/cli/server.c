@@ -8,6 +8,7 @@
 #include "api/console/console.h"
 #include "api/tablestore/api.h"
 #include "net/peer_transport.h"
+#include "node/identity.h"
 
 #define STOP_PATIENCE (5 * SECOND)
 
@@ -102,17 +103,28 @@ static uint32_t own_id(const struct server *server)
     return topology_find_node_by_name(&server->topology, server->self->name)->id;
 }
 
+/* A used data directory knows its ids, whatever the configuration has come to list. */
+static bool identify(struct server *server, struct peer_transport_options *peer_options,
+                     struct status *status)
+{
+    struct identity identity;
+    bool known = identity_open(&identity, server->disk, &server->topology, own_id(server), status);
+    peer_options->deployment_id = identity.topology.deployment_id;
+    peer_options->node_id = identity.node_id;
+    identity_free(&identity);
+    return known;
+}
+
 /* Before the node, so that a wrong address founds nothing. No request comes until the loop runs. */
 static bool open_ports(struct server *server, struct status *status)
 {
     struct peer_transport_options peer_options = {
         .listen_address = server->self->peer,
-        .deployment_id = server->topology.deployment_id,
-        .node_id = own_id(server),
     };
-    return grpc_server_open(server->loop, server->self->grpc, &server->grpc, status) &&
-           http_server_open(server->loop, server->self->http, console_handle, &server->console,
-                            &server->http, status) &&
+    return identify(server, &peer_options, status) &&
+           grpc_server_open(server->loop, server->self->grpc, NULL, &server->grpc, status) &&
+           http_server_open(server->loop, server->self->http, NULL, console_handle,
+                            &server->console, &server->http, status) &&
            peer_transport_open(server->loop, &peer_options, &server->transport, status);
 }
 

@@ -292,6 +292,19 @@ void catalog_change_delete_resource(struct catalog_change *change, struct bytes 
     add_edit(change, ENTRY_RESOURCE, name, NULL);
 }
 
+void catalog_change_move_tables(struct catalog_change *change, const struct catalog *catalog,
+                                uint32_t from_id, uint32_t to_id)
+{
+    const struct table *table = catalog_next_table(catalog, BYTES_EMPTY, BYTES_EMPTY);
+    for (; table != NULL; table = catalog_next_table(catalog, BYTES_EMPTY, table->name)) {
+        if (table->owner_cluster_id != 0 && (from_id == 0 || table->owner_cluster_id == from_id)) {
+            struct table moved = *table;
+            moved.owner_cluster_id = to_id;
+            catalog_change_put_table(change, &moved);
+        }
+    }
+}
+
 void catalog_change_encode(const struct catalog_change *change, struct buffer *output)
 {
     encode_header((struct header){change->base_version, change->next_id}, output);

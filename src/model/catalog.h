@@ -51,6 +51,10 @@ void catalog_change_put_resource(struct catalog_change *change, struct bytes nam
                                  struct bytes contents);
 void catalog_change_delete_resource(struct catalog_change *change, struct bytes name);
 
+/* Gives `to_id` the tables that `from_id` owns or, if that is 0, all that have an owner. */
+void catalog_change_move_tables(struct catalog_change *change, const struct catalog *catalog,
+                                uint32_t from_id, uint32_t to_id);
+
 void catalog_change_encode(const struct catalog_change *change, struct buffer *output);
 
 /* What applying a change means for storage. */

@@ -10,7 +10,8 @@ enum call_kind {
     CALL_CATALOG_VERSION = 1, /* The version, with every change that has been acknowledged. */
     CALL_STABILITY = 2,       /* See tokens.h. */
     CALL_REPORT = 3,          /* See survey.h. */
-    CALL_LAST = CALL_REPORT,
+    CALL_TRANSFER = 4,        /* The id of the node that is to lead. */
+    CALL_LAST = CALL_TRANSFER,
 };
 
 struct call_options {

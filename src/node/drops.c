@@ -149,7 +149,7 @@ void node_drop_rows(struct node *node, const struct table *table, struct bytes p
         timer_start_this_turn(&drop->refusal);
     } else {
         drop->step.done = marked;
-        stability_mark(node, &drop->step);
+        stability_mark(node, route_to_any(node), &drop->step);
     }
     LIST_INSERT_HEAD(&node->drops->under_way, drop, link);
 }

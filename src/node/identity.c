@@ -10,30 +10,46 @@ enum {
 
 void identity_free(struct identity *identity)
 {
-    free(identity->name);
+    arena_free(&identity->arena);
     free(identity->acquaintances);
 }
 
-static void add_acquaintance(struct identity *identity, struct acquaintance peer)
+static struct acquaintance *find_acquaintance(const struct identity *identity, uint32_t node_id)
 {
-    identity->acquaintances = memory_grow(identity->acquaintances, &identity->acquaintance_capacity,
-                                          identity->acquaintance_count + 1, sizeof peer);
-    identity->acquaintances[identity->acquaintance_count++] = peer;
+    for (size_t index = 0; index < identity->acquaintance_count; index++) {
+        if (identity->acquaintances[index].node_id == node_id) {
+            return &identity->acquaintances[index];
+        }
+    }
+    return NULL;
 }
 
-static bool save(const struct identity *identity, struct status *status)
+static void put_acquaintance(struct identity *identity, struct acquaintance peer)
+{
+    struct acquaintance *known = find_acquaintance(identity, peer.node_id);
+    if (known == NULL) {
+        identity->acquaintances =
+            memory_grow(identity->acquaintances, &identity->acquaintance_capacity,
+                        identity->acquaintance_count + 1, sizeof peer);
+        known = &identity->acquaintances[identity->acquaintance_count++];
+    }
+    *known = peer;
+}
+
+bool identity_save(const struct identity *identity, struct status *status)
 {
     struct buffer contents = {0};
     buffer_put_byte(&contents, IDENTITY_FORMAT_VERSION);
-    buffer_put_uint64(&contents, identity->deployment_id);
     buffer_put_uint32(&contents, identity->node_id);
-    buffer_put_bytes(&contents, bytes_of_string(identity->name));
+    buffer_put_varint(&contents, identity->beginning);
     buffer_put_uint64(&contents, identity->incarnation);
     buffer_put_uint64(&contents, identity->boot);
+    buffer_put_varint(&contents, identity->acquaintance_count);
     for (size_t index = 0; index < identity->acquaintance_count; index++) {
         buffer_put_uint32(&contents, identity->acquaintances[index].node_id);
         buffer_put_uint64(&contents, identity->acquaintances[index].incarnation);
     }
+    topology_encode(&identity->topology, &contents);
     bool saved = disk_save(identity->disk, FILE_NAME, buffer_bytes(&contents), status);
     buffer_free(&contents);
     return saved;
@@ -43,70 +59,141 @@ static bool decode(struct identity *identity, struct bytes contents, struct stat
 {
     struct reader reader = reader_of(contents);
     uint8_t version = reader_byte(&reader);
-    uint64_t deployment_id = reader_uint64(&reader);
-    uint32_t node_id = reader_uint32(&reader);
-    struct bytes name = reader_bytes(&reader);
+    identity->node_id = reader_uint32(&reader);
+    identity->beginning = (enum beginning)reader_bounded(&reader, BEGINNING_NEVER);
     identity->incarnation = reader_uint64(&reader);
     identity->boot = reader_uint64(&reader);
-    while (reader_has_more(&reader)) {
+    for (size_t count = reader_count(&reader); count > 0; count--) {
         struct acquaintance peer = {.node_id = reader_uint32(&reader)};
         peer.incarnation = reader_uint64(&reader);
-        add_acquaintance(identity, peer);
+        put_acquaintance(identity, peer);
     }
-
-    const char *path = identity->disk->path;
-    if (version != IDENTITY_FORMAT_VERSION || reader.failed) {
+    if (version != IDENTITY_FORMAT_VERSION ||
+        !topology_decode(reader.rest, &identity->arena, &identity->topology) ||
+        topology_find_node(&identity->topology, identity->node_id) == NULL) {
         return FAIL(status, STATUS_FAILED_PRECONDITION,
-                    "data directory %s was written by a later release of Rowboat", path);
+                    "data directory %s was written by a later release of Rowboat",
+                    identity->disk->path);
     }
-    if (!bytes_equal(name, bytes_of_string(identity->name))) {
-        return FAIL(status, STATUS_FAILED_PRECONDITION,
-                    "data directory %s belongs to another node, %s, and not to %s", path,
-                    bytes_quote(name).text, identity->name);
-    }
-    return (deployment_id == identity->deployment_id && node_id == identity->node_id) ||
-           FAIL(status, STATUS_FAILED_PRECONDITION,
-                "data directory %s belongs to another deployment: it was founded with other nodes "
-                "or clusters than the configuration lists",
-                path);
+    identity->name = topology_find_node(&identity->topology, identity->node_id)->config->name;
+    return true;
 }
 
-static bool load(struct identity *identity, struct status *status)
+bool identity_load(struct identity *identity, struct disk *disk, struct status *status)
 {
+    *identity = (struct identity){.disk = disk};
     struct buffer contents = {0};
-    bool loaded = disk_load(identity->disk, FILE_NAME, &contents, status)
-                      ? decode(identity, buffer_bytes(&contents), status)
-                      : status->code == STATUS_NOT_FOUND;
+    bool loaded = disk_load(disk, FILE_NAME, &contents, status) &&
+                  decode(identity, buffer_bytes(&contents), status);
     buffer_free(&contents);
     return loaded;
 }
 
-bool identity_open(struct identity *identity, struct disk *disk, struct runtime *runtime,
-                   const struct topology *topology, uint32_t node_id, struct status *status)
+static void begin(struct identity *identity, const struct topology *topology, uint32_t node_id,
+                  enum beginning beginning)
 {
-    *identity = (struct identity){
-        .disk = disk,
-        .deployment_id = topology->deployment_id,
-        .node_id = node_id,
-        .name = memory_copy_string(topology_find_node(topology, node_id)->config->name),
-        .incarnation = random_next(&runtime->random),
-    };
-    if (!load(identity, status)) {
-        return false;
+    identity->node_id = node_id;
+    identity->name = topology_find_node(topology, node_id)->config->name;
+    identity->beginning = beginning;
+    identity->topology = *topology;
+}
+
+bool identity_create(struct disk *disk, const struct topology *topology, uint32_t node_id,
+                     enum beginning beginning, struct status *status)
+{
+    struct identity identity;
+    bool created = false;
+    if (identity_load(&identity, disk, status)) {
+        status_set(status, STATUS_ALREADY_EXISTS, "data directory %s already belongs to node %s",
+                   disk->path, identity.name);
+    } else if (status->code == STATUS_NOT_FOUND) {
+        begin(&identity, topology, node_id, beginning);
+        created = identity_save(&identity, status);
     }
-    identity->boot++;
-    return save(identity, status);
+    identity_free(&identity);
+    return created;
+}
+
+/* Once the membership has changed, the configuration need no longer list the founders. */
+static bool founders_are_configured(const struct topology *saved, const struct topology *configured)
+{
+    for (size_t index = 0; saved->version == 0 && index < saved->node_count; index++) {
+        const struct node_config *founder = saved->nodes[index].config;
+        const struct topology_node *listed = topology_find_node_by_name(configured, founder->name);
+        if (listed == NULL || strcmp(listed->config->cluster, founder->cluster) != 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool check_owner(const struct identity *identity, const struct topology *configured,
+                        const char *name, struct status *status)
+{
+    const char *path = identity->disk->path;
+    if (strcmp(identity->name, name) != 0) {
+        return FAIL(status, STATUS_FAILED_PRECONDITION,
+                    "data directory %s belongs to another node, %s, and not to %s", path,
+                    identity->name, name);
+    }
+    if (identity->beginning == BEGINNING_NEVER) {
+        return FAIL(status, STATUS_FAILED_PRECONDITION,
+                    "data directory %s belongs to a node that has been removed; to join again, "
+                    "empty it and run `rowboat member add`",
+                    path);
+    }
+    return founders_are_configured(&identity->topology, configured) ||
+           FAIL(status, STATUS_FAILED_PRECONDITION,
+                "data directory %s belongs to another deployment, which has nodes that the "
+                "configuration does not list",
+                path);
+}
+
+bool identity_open(struct identity *identity, struct disk *disk, const struct topology *configured,
+                   uint32_t configured_id, struct status *status)
+{
+    if (identity_load(identity, disk, status)) {
+        const char *name = topology_find_node(configured, configured_id)->config->name;
+        return check_owner(identity, configured, name, status);
+    }
+    begin(identity, configured, configured_id, BEGINNING_FOUNDER);
+    return status->code == STATUS_NOT_FOUND;
+}
+
+bool identity_secede(struct identity *identity, struct status *status)
+{
+    const struct topology *topology = &identity->topology;
+    if (identity->beginning != BEGINNING_PAST && identity->beginning != BEGINNING_ALONE) {
+        return FAIL(status, STATUS_FAILED_PRECONDITION, "node %s has never run, or was removed",
+                    identity->name);
+    }
+    if (topology->cluster_count > 1) {
+        return FAIL(status, STATUS_FAILED_PRECONDITION,
+                    "the deployment has other clusters, so remove this one with `rowboat cluster "
+                    "remove` and add it again");
+    }
+    for (size_t index = 0; index < topology->node_count; index++) {
+        if (topology->nodes[index].id != identity->node_id) {
+            put_acquaintance(identity, (struct acquaintance){topology->nodes[index].id, 0});
+        }
+    }
+    identity->beginning = BEGINNING_ALONE;
+    return identity_save(identity, status);
+}
+
+bool identity_has_met(const struct identity *identity, uint32_t node_id)
+{
+    return node_id == identity->node_id || find_acquaintance(identity, node_id) != NULL;
 }
 
 bool identity_recognises(struct identity *identity, struct acquaintance peer)
 {
-    for (size_t index = 0; index < identity->acquaintance_count; index++) {
-        if (identity->acquaintances[index].node_id == peer.node_id) {
-            return identity->acquaintances[index].incarnation == peer.incarnation;
-        }
+    const struct acquaintance *known = find_acquaintance(identity, peer.node_id);
+    if (known != NULL) {
+        return known->incarnation == peer.incarnation;
     }
-    add_acquaintance(identity, peer);
+    put_acquaintance(identity, peer);
     struct status ignored; /* On a full disk, the next save makes up for this one. */
-    save(identity, &ignored);
+    identity_save(identity, &ignored);
     return true;
 }

@@ -1,5 +1,7 @@
 #include "node/mail.h"
 
+#include "node/roster.h"
+
 enum {
     MAIL_FORMAT_VERSION = 1
 };
@@ -31,10 +33,28 @@ static void take_rejection(struct node *node, const struct topology_node *sender
     }
     struct status cause;
     status_set(&cause, STATUS_DATA_LOSS,
-               "%s knew this node with another data directory than %s. Put that one back, or "
-               "replace the node: `rowboat member remove`, then `rowboat member add`",
+               "%s knew this node with another data directory than %s, or has recovered without "
+               "it. Put the right one back, or replace the node: `rowboat member remove`, then "
+               "`rowboat member add`",
                sender->config->name, node->disk->path);
     runtime_halt(node->runtime, &cause);
+}
+
+static bool recognises(struct node *node, struct acquaintance peer)
+{
+    return peer.node_id == node->id || identity_recognises(&node->identity, peer);
+}
+
+static void turn_away(struct node *node, const struct topology_node *sender,
+                      struct acquaintance peer)
+{
+    if (sender == NULL) {
+        roster_tell(node, peer.node_id);
+        return;
+    }
+    uint64_t incarnation = htobe64(peer.incarnation);
+    struct bytes rejection = bytes_of(&incarnation, sizeof incarnation);
+    mail_send(node, peer.node_id, MESSAGE_REJECTION, &rejection, 1);
 }
 
 static void receive(void *context, uint32_t sender_id, struct bytes message)
@@ -45,15 +65,14 @@ static void receive(void *context, uint32_t sender_id, struct bytes message)
     uint8_t version = reader_byte(&reader);
     uint8_t type = reader_byte(&reader);
     struct acquaintance peer = {sender_id, reader_uint64(&reader)};
-    if (sender == NULL || reader.failed || version != MAIL_FORMAT_VERSION ||
-        type >= MESSAGE_TYPE_COUNT) {
+    if (reader.failed || version != MAIL_FORMAT_VERSION || type >= MESSAGE_TYPE_COUNT) {
         return;
     }
-    if (sender_id != node->id && !identity_recognises(&node->identity, peer)) {
-        uint64_t rejected = htobe64(peer.incarnation);
-        if (type != MESSAGE_REJECTION) {
-            mail_send(node, sender_id, MESSAGE_REJECTION,
-                      &(struct bytes){(const uint8_t *)&rejected, sizeof rejected}, 1);
+    if (type == MESSAGE_TOPOLOGY) {
+        roster_receive(node, reader.rest);
+    } else if (sender == NULL || !recognises(node, peer)) {
+        if (type == MESSAGE_PRESENCE) {
+            turn_away(node, sender, peer);
         }
     } else if (type == MESSAGE_REJECTION) {
         take_rejection(node, sender, reader.rest);

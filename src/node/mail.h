@@ -17,6 +17,7 @@ enum message_type {
     MESSAGE_PULL = 7,
     MESSAGE_RECORDS = 8,
     MESSAGE_COPY = 9,
+    MESSAGE_TOPOLOGY = 10, /* Taken from strangers too, so it needs no handler. */
     MESSAGE_TYPE_COUNT,
 };
 

@@ -11,8 +11,10 @@
 #include "node/presence.h"
 #include "node/proposer.h"
 #include "node/reads.h"
+#include "node/reconciler.h"
 #include "node/replica.h"
 #include "node/reports.h"
+#include "node/roster.h"
 #include "node/sequencer.h"
 #include "node/services.h"
 #include "node/stability.h"
@@ -34,12 +36,14 @@ static const struct service SERVICES[CALL_LAST + 1] = {
     [CALL_CATALOG_VERSION] = {.catches_up = true, .answer = catalog_refresh_answer},
     [CALL_STABILITY] = {.is_ripe = stability_is_ripe, .answer = stability_answer},
     [CALL_REPORT] = {.answer = report_answer},
+    [CALL_TRANSFER] = {.answer = reconciler_answer_transfer},
 };
 
-/* Presence goes first, since the others ask it who leads. */
+/* The roster and presence go first, since the others ask them who is there and who leads. */
 static void review(void *context)
 {
     struct node *node = context;
+    roster_review(node);
     presence_review(node);
     sequencer_review(node);
     link_review(node);
@@ -53,6 +57,7 @@ static void tick(void *context)
 {
     struct node *node = context;
     timer_start(&node->tick_timer, TICK);
+    reconciler_tick(node);
     node_review_soon(node);
 }
 
@@ -77,10 +82,12 @@ static void create_parts(struct node *node)
     node->drops = drops_create();
     node->collector = collector_create(node);
     node->link = link_create(node);
+    node->reconciler = reconciler_create();
 }
 
 static void destroy_parts(struct node *node)
 {
+    reconciler_destroy(node->reconciler);
     link_destroy(node->link);
     collector_destroy(node->collector);
     drops_destroy(node->drops);
@@ -95,18 +102,6 @@ static void destroy_parts(struct node *node)
     mail_destroy(node->mail);
 }
 
-static void join_network(struct node *node)
-{
-    struct network *network = node->network;
-    network->disconnected = disconnected;
-    for (size_t index = 0; index < node->topology->node_count; index++) {
-        const struct topology_node *member = &node->topology->nodes[index];
-        if (member->id != node->id) {
-            network->set_address(network, member->id, member->config->peer);
-        }
-    }
-}
-
 static void destroy(struct node *node)
 {
     replica_close(node);
@@ -116,26 +111,49 @@ static void destroy(struct node *node)
     free(node);
 }
 
+/* The directory is claimed before anything else is put in it. */
+static bool open_identity(struct node *node, const struct node_options *options,
+                          struct status *status)
+{
+    struct identity *identity = &node->identity;
+    if (!identity_open(identity, node->disk, options->topology, options->node_id, status)) {
+        return false;
+    }
+    node->topology = &identity->topology;
+    node->id = identity->node_id;
+    node->cluster_id = topology_find_node(node->topology, node->id)->cluster_id;
+    if (identity->incarnation != 0) {
+        return true;
+    }
+    identity->incarnation = random_next(&node->runtime->random) | 1;
+    return identity_save(identity, status);
+}
+
+static bool count_start(struct identity *identity, struct status *status)
+{
+    identity->beginning = BEGINNING_PAST;
+    identity->boot++;
+    return identity_save(identity, status);
+}
+
 bool node_open(const struct node_options *options, struct node **node_out, struct status *status)
 {
     struct node *node = NEW(struct node);
     node->runtime = options->runtime;
     node->disk = options->disk;
     node->network = options->network;
-    node->topology = options->topology;
-    node->id = options->node_id;
-    node->cluster_id = topology_find_node(node->topology, node->id)->cluster_id;
+    node->configured = options->topology;
     timer_init(&node->tick_timer, node->runtime, tick, node);
     timer_init(&node->review_timer, node->runtime, review, node);
 
-    if (!identity_open(&node->identity, node->disk, node->runtime, node->topology, node->id,
-                       status) ||
-        !replica_open(node, options, status)) {
+    if (!open_identity(node, options, status) || !replica_open(node, options, status) ||
+        !count_start(&node->identity, status)) {
         destroy(node);
         return false;
     }
     create_parts(node);
-    join_network(node);
+    node->network->disconnected = disconnected;
+    roster_start(node);
     tick(node);
     *node_out = node;
     return true;

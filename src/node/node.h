@@ -22,6 +22,7 @@ struct node_options {
     struct runtime *runtime;
     struct disk *disk;
     struct network *network;
+    /* As configured. They found an empty directory; a used one knows its own ids and topology. */
     const struct topology *topology;
     uint32_t node_id;
     /* For tests; 0 gives the default. */
@@ -39,6 +40,7 @@ void node_close(struct node *node);
 void node_hand_over(struct node *node, struct request *request);
 
 struct runtime *node_runtime(struct node *node);
+/* Changes between turns, though its strings last as long as the node. */
 const struct topology *node_topology(const struct node *node);
 uint32_t node_cluster_id(const struct node *node);
 

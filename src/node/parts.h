@@ -11,7 +11,8 @@ struct node {
     struct runtime *runtime;
     struct disk *disk;
     struct network *network;
-    const struct topology *topology;
+    const struct topology *configured;
+    const struct topology *topology; /* The identity's. It changes, but its strings last. */
     uint32_t id;
     uint32_t cluster_id;
     struct identity identity;
@@ -33,6 +34,7 @@ struct node {
     struct drops *drops;
     struct collector *collector;
     struct link *link;
+    struct reconciler *reconciler;
 
     struct timer tick_timer;
     struct timer review_timer;

@@ -1,6 +1,7 @@
 #include "node/presence.h"
 
 #include "node/mail.h"
+#include "node/roster.h"
 
 #define NOTE_INTERVAL (200 * MILLISECOND)
 #define SILENCE_LIMIT (1200 * MILLISECOND)
@@ -87,6 +88,9 @@ static void send_note(struct node *node, uint32_t node_id)
 {
     const struct peer *peer = find_peer(node->presence, node_id);
     const struct note *note = &node->presence->self->note;
+    if ((peer == NULL ? 0 : peer->note.topology_version) < note->topology_version) {
+        roster_tell(node, node_id);
+    }
     struct buffer message = {0};
     buffer_put_byte(&message, peer != NULL && peer->heard);
     buffer_put_uint64(&message, (uint64_t)MAX(node->runtime->wall_micros(node->runtime), 0));
@@ -94,6 +98,7 @@ static void send_note(struct node *node, uint32_t node_id)
     buffer_put_byte(&message, note->disk_full);
     buffer_put_varint(&message, note->term);
     buffer_put_varint(&message, note->catalog_version);
+    buffer_put_varint(&message, note->topology_version);
     buffer_put_byte(&message, note->pressure);
     mail_send(node, node_id, MESSAGE_PRESENCE, &(struct bytes){message.data, message.size}, 1);
     buffer_free(&message);
@@ -106,6 +111,7 @@ static struct note decode_note(struct reader *reader)
     note.disk_full = reader_bounded(reader, 1);
     note.term = reader_varint(reader);
     note.catalog_version = reader_varint(reader);
+    note.topology_version = reader_varint(reader);
     note.pressure = (uint8_t)reader_bounded(reader, 100);
     return note;
 }
@@ -166,6 +172,7 @@ static bool renew_note(struct node *node)
         .disk_full = node->presence->disk_full,
         .term = state->term,
         .catalog_version = catalog_version(node->machine.catalog),
+        .topology_version = node->topology->version,
         .pressure = (uint8_t)(100 * store_pressure(node->store)),
     };
     return note->leads != before.leads || note->catalog_version != before.catalog_version;

@@ -11,6 +11,7 @@ struct note {
     bool disk_full;
     uint64_t term;
     uint64_t catalog_version;
+    uint64_t topology_version;
     uint8_t pressure; /* In hundredths. */
 };
 

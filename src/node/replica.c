@@ -103,11 +103,33 @@ static bool open_store(struct node *node, const struct node_options *options, st
     return true;
 }
 
+static size_t list_founders(const struct node *node, uint32_t founders[MAX_CLUSTER_NODES])
+{
+    enum beginning beginning = node->identity.beginning;
+    bool together = beginning == BEGINNING_FOUNDER || beginning == BEGINNING_FROM_COPY;
+    size_t count = 0;
+    for (size_t index = 0; index < node->topology->node_count; index++) {
+        const struct topology_node *member = &node->topology->nodes[index];
+        if (together ? member->cluster_id == node->cluster_id
+                     : beginning == BEGINNING_ALONE && member->id == node->id) {
+            founders[count++] = member->id;
+        }
+    }
+    return count;
+}
+
 static bool open_consensus(struct node *node, const struct node_options *options,
                            struct status *status)
 {
     static const struct consensus_handlers handlers = {send_raft, apply, leadership_changed,
                                                        fetch_copy};
+    static const enum consensus_start starts[] = {
+        [BEGINNING_FOUNDER] = CONSENSUS_START_NEW,
+        [BEGINNING_EMPTY] = CONSENSUS_START_NEW,
+        [BEGINNING_FROM_COPY] = CONSENSUS_START_FROM_DATABASE,
+        [BEGINNING_ALONE] = CONSENSUS_START_ALONE,
+        [BEGINNING_PAST] = CONSENSUS_START_AGAIN,
+    };
     uint32_t founders[MAX_CLUSTER_NODES];
     struct consensus_options consensus_options = {
         .runtime = node->runtime,
@@ -115,15 +137,12 @@ static bool open_consensus(struct node *node, const struct node_options *options
         .handlers = &handlers,
         .context = node,
         .node_id = node->id,
+        .start = starts[node->identity.beginning],
         .founders = founders,
+        .founder_count = list_founders(node, founders),
         .applied_index = store_flushed_index(node->store),
         .kept_log_size = options->kept_log_size,
     };
-    for (size_t index = 0; index < node->topology->node_count; index++) {
-        if (node->topology->nodes[index].cluster_id == node->cluster_id) {
-            founders[consensus_options.founder_count++] = node->topology->nodes[index].id;
-        }
-    }
     return consensus_open(&consensus_options, &node->consensus, status);
 }
 

@@ -17,8 +17,11 @@ struct route route_to_any(const struct node *node)
 uint32_t node_choose_cluster(const struct node *node, const struct route *route)
 {
     for (size_t index = 0; route->count > 1 && index < route->count; index++) {
-        if (presence_leaderless_for(node, route->cluster_ids[index]) < FAILOVER_PATIENCE) {
-            return route->cluster_ids[index];
+        const struct topology_cluster *cluster =
+            topology_find_cluster(node->topology, route->cluster_ids[index]);
+        if (cluster != NULL && !cluster->leaving &&
+            presence_leaderless_for(node, cluster->id) < FAILOVER_PATIENCE) {
+            return cluster->id;
         }
     }
     return route->cluster_ids[0];

@@ -91,7 +91,7 @@ static struct taken *find(const struct taken_list *list, const struct batch_id *
 static bool submit_part(struct node *node, struct taken *taken, bool *last_part)
 {
     struct bytes rest = bytes_skip(taken->offer.operations, taken->next_part * PART_SIZE);
-    struct entry entry = {
+    struct payload payload = {
         .time = presence_time(node),
         .part_number = taken->next_part,
         .last_part = rest.size <= PART_SIZE,
@@ -99,9 +99,9 @@ static bool submit_part(struct node *node, struct taken *taken, bool *last_part)
     };
     struct buffer *head = &node->sequencer->head;
     head->size = 0;
-    entry_encode_head(&entry, head);
+    payload_encode_head(&payload, head);
     struct bytes parts[] = {buffer_bytes(head), bytes_of(rest.data, MIN(rest.size, PART_SIZE))};
-    *last_part = entry.last_part;
+    *last_part = payload.last_part;
     return consensus_submit(node->consensus, parts, COUNT_OF(parts));
 }
 

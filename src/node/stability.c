@@ -4,9 +4,8 @@
 #include "node/proposer.h"
 #include "node/routing.h"
 
-void stability_mark(struct node *node, struct request *request)
+void stability_mark(struct node *node, struct route route, struct request *request)
 {
-    struct route route = route_to_any(node);
     proposer_propose(node, &route, (struct operation){.kind = OPERATION_MARK}, request);
 }
 
@@ -115,8 +114,13 @@ bool stability_is_ripe(struct node *node, struct bytes question)
 bool stability_answer(struct node *node, struct bytes question, struct buffer *answer,
                       struct status *status)
 {
-    (void)status;
     const struct ledger *ledger = &node->machine.ledger;
+    struct reader reader = reader_of(question);
+    uint32_t origin_id = log_place_decode(&reader).origin_id;
+    if (origin_id <= node->machine.last_cluster_id && ledger_find(ledger, origin_id) == NULL) {
+        return FAIL(status, STATUS_FAILED_PRECONDITION,
+                    "The cluster that issued this token has been removed. Generate another");
+    }
     buffer_put_byte(answer, stability_is_ripe(node, question));
     for (size_t index = 0; index < ledger->count; index++) {
         if (ledger->accounts[index].standing == STANDING_MEMBER) {

@@ -7,8 +7,8 @@
 
 #include "node/parts.h"
 
-/* Commits a marker in the nearest cluster that has a leader. The result is its place. */
-void stability_mark(struct node *node, struct request *request);
+/* Commits a marker. The result is its place. */
+void stability_mark(struct node *node, struct route route, struct request *request);
 
 /* The result is one byte: 1 if every cluster has said, within `patience`, that the record is
  * stable. Fails with FAILED_PRECONDITION if its origin has been removed. */

@@ -25,7 +25,7 @@ struct node_report {
     size_t backlog_count;
 };
 
-/* A report for each node of the topology, in its order. */
+/* A report for each node of the topology as it was when the survey began. */
 struct survey {
     struct node_report reports[MAX_NODES];
     size_t report_count;

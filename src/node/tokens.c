@@ -1,5 +1,6 @@
 /* tokens.c: consistency tokens, which name marker records. */
 #include "consistency/token.h"
+#include "node/routing.h"
 #include "node/stability.h"
 
 /* Clients poll only every few seconds, so a short wait here saves them a whole round. */
@@ -48,7 +49,7 @@ void node_generate_token(struct node *node, const struct table *table, struct re
     struct generation *generation = NEW(struct generation);
     *generation = (struct generation){node, request, subject_of(node, table), {.done = marked}};
     request_hold(request, destroy_generation, generation);
-    stability_mark(node, &generation->mark);
+    stability_mark(node, route_to_any(node), &generation->mark);
 }
 
 /* An answer that is known at once, and given at the end of the turn. */

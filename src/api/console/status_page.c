@@ -60,9 +60,9 @@ static json_t *describe_cluster(const struct topology *topology,
     struct summary summary = {0};
     json_t *nodes = json_array();
     for (size_t index = 0; index < survey->report_count; index++) {
-        const struct topology_node *node = &topology->nodes[index];
         const struct node_report *report = &survey->reports[index];
-        if (node->cluster_id != cluster->id) {
+        const struct topology_node *node = topology_find_node(topology, report->node_id);
+        if (node == NULL || node->cluster_id != cluster->id) {
             continue;
         }
         json_array_append_new(nodes, describe_node(node->config, report));

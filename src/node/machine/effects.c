@@ -2,6 +2,7 @@
 
 #include "base/assert.h"
 #include "model/fragment.h"
+#include "node/machine/clusters.h"
 #include "node/machine/idempotency.h"
 #include "node/machine/spaces.h"
 #include "replication/change_log.h"
@@ -25,7 +26,7 @@ static void erase_dropped(void *context, uint32_t table_id, struct bytes family_
     store_erase_dropped(machine->store, table_id, family_key);
 }
 
-static bool change_catalog(struct machine *machine, struct bytes change)
+bool effects_change_catalog(struct machine *machine, struct bytes change)
 {
     struct catalog_observer observer = {save_catalog_pair, erase_dropped, machine};
     return catalog_apply(machine->catalog, change, &observer);
@@ -41,7 +42,11 @@ static bool apply(struct machine *machine, const struct effect *effect, struct l
         store_erase_rows(machine->store, effect->id, effect->key, effect->stamp);
         break;
     case EFFECT_CATALOG:
-        return change_catalog(machine, effect->contents);
+        if (!effects_change_catalog(machine, effect->contents)) {
+            return false;
+        }
+        clusters_follow_catalog(machine, place);
+        break;
     case EFFECT_MARKER:
         break;
     case EFFECT_IDEMPOTENCY:

@@ -9,6 +9,9 @@
  * having done neither, if it is a catalog change that does not apply. */
 bool effects_make(struct machine *machine, const struct effect *effect);
 
+/* Changes the catalog in this cluster alone. */
+bool effects_change_catalog(struct machine *machine, struct bytes change);
+
 /* Where the record of the entry being applied will stand. */
 struct log_place effects_place(const struct machine *machine);
 

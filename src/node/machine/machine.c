@@ -1,5 +1,6 @@
 #include "node/machine/machine.h"
 
+#include "node/machine/clusters.h"
 #include "node/machine/effects.h"
 #include "node/machine/idempotency.h"
 #include "node/machine/operations.h"
@@ -19,7 +20,12 @@ void machine_save(struct machine *machine)
 {
     struct buffer value = {0};
     buffer_put_byte(&value, MACHINE_FORMAT_VERSION);
+    buffer_put_uint64(&value, machine->deployment_id);
+    buffer_put_varint(&value, machine->ledger.own_id);
+    buffer_put_varint(&value, machine->topology_version);
+    buffer_put_varint(&value, machine->last_cluster_id);
     buffer_put_varint(&value, machine->home_id);
+    buffer_put_byte(&value, machine->leaving);
     buffer_put_uint64(&value, (uint64_t)machine->time);
     buffer_put_uint64(&value, machine->latest_stamp);
     ledger_encode(&machine->ledger, &value);
@@ -33,7 +39,12 @@ static bool restore_core(struct machine *machine, struct bytes saved)
 {
     struct reader reader = reader_of(saved);
     uint8_t version = reader_byte(&reader);
+    machine->deployment_id = reader_uint64(&reader);
+    machine->ledger.own_id = (uint32_t)reader_bounded(&reader, MAX_CLUSTER_ID);
+    machine->topology_version = reader_varint(&reader);
+    machine->last_cluster_id = (uint32_t)reader_bounded(&reader, MAX_CLUSTER_ID);
     machine->home_id = (uint32_t)reader_bounded(&reader, MAX_CLUSTER_ID);
+    machine->leaving = reader_bounded(&reader, 1);
     machine->time = (int64_t)reader_uint64(&reader);
     machine->latest_stamp = reader_uint64(&reader);
     ledger_decode(&reader, &machine->ledger);
@@ -72,33 +83,23 @@ static bool restore_catalog(struct machine *machine)
     return restoration.whole;
 }
 
-static void found(struct machine *machine, const struct topology *topology)
-{
-    machine->home_id = topology->home_cluster_id;
-    for (size_t index = 0; index < topology->cluster_count; index++) {
-        ledger_add(&machine->ledger, topology->clusters[index].id);
-    }
-}
-
 bool machine_open(struct machine *machine, struct store *store, const struct topology *topology,
                   uint32_t cluster_id, struct status *status)
 {
-    *machine = (struct machine){
-        .store = store,
-        .catalog = catalog_create(),
-        .ledger.own_id = cluster_id,
-    };
-    operations_init(machine);
-
+    *machine = (struct machine){.store = store, .catalog = catalog_create()};
     struct bytes saved;
     if (!store_get_state(store, space_key(&machine->scratch, STATE_MACHINE), &saved)) {
-        found(machine, topology);
+        clusters_found(machine, topology, cluster_id);
     } else if (!restore_core(machine, saved) || !restore_sessions(machine) ||
                !restore_catalog(machine)) {
         return FAIL(status, STATUS_DATA_LOSS,
                     "the database's record of the cluster is damaged or of a later format; replace "
                     "this node, or run the release that wrote it");
     }
+    if (!clusters_adopt_copy(machine, topology, cluster_id, status)) {
+        return false;
+    }
+    operations_init(machine);
     effects_settle(machine);
     return true;
 }
@@ -116,14 +117,14 @@ void machine_close(struct machine *machine)
     *machine = (struct machine){0};
 }
 
-static void stage_part(struct machine *machine, const struct entry *entry)
+static void stage_part(struct machine *machine, const struct payload *payload)
 {
-    if (entry->part_number == 0) {
+    if (payload->part_number == 0) {
         store_delete_state_range(machine->store, space_range(&machine->scratch, STATE_PARTS));
     }
     space_key(&machine->scratch, STATE_PARTS);
-    buffer_put_uint32(&machine->scratch, entry->part_number);
-    store_put_state(machine->store, buffer_bytes(&machine->scratch), entry->operations);
+    buffer_put_uint32(&machine->scratch, payload->part_number);
+    store_put_state(machine->store, buffer_bytes(&machine->scratch), payload->operations);
 }
 
 static bool append_part(void *context, struct bytes key, struct bytes part)
@@ -133,7 +134,7 @@ static bool append_part(void *context, struct bytes key, struct bytes part)
     return true;
 }
 
-static struct bytes join_parts(struct machine *machine, const struct entry *last,
+static struct bytes join_parts(struct machine *machine, const struct payload *last,
                                struct buffer *joined)
 {
     struct key_range parts = space_range(&machine->scratch, STATE_PARTS);
@@ -158,44 +159,44 @@ static bool run_batch(struct machine *machine, struct bytes operations, struct b
     return !reader.failed;
 }
 
-static bool complete_batch(struct machine *machine, const struct entry *entry,
+static bool complete_batch(struct machine *machine, const struct payload *payload,
                            struct applied_batch *batch)
 {
     struct buffer joined = {0};
     struct bytes operations =
-        entry->part_number == 0 ? entry->operations : join_parts(machine, entry, &joined);
+        payload->part_number == 0 ? payload->operations : join_parts(machine, payload, &joined);
 
     bool repeated = false;
-    struct buffer *outcome = sessions_admit(&machine->sessions, &entry->label, &repeated);
+    struct buffer *outcome = sessions_admit(&machine->sessions, &payload->label, &repeated);
     bool readable = outcome == NULL || repeated || run_batch(machine, operations, outcome);
     buffer_free(&joined);
 
-    batch->id = entry->label.id;
+    batch->id = payload->label.id;
     batch->answered = outcome != NULL;
     batch->outcome = outcome != NULL ? buffer_bytes(outcome) : BYTES_EMPTY;
     return readable;
 }
 
-static bool apply_entry(struct machine *machine, const struct entry *entry,
+static bool apply_entry(struct machine *machine, const struct payload *payload,
                         struct applied_batch *batch)
 {
-    idempotency_expire(machine, entry->time);
-    machine->time = MAX(machine->time, entry->time);
+    idempotency_expire(machine, payload->time);
+    machine->time = MAX(machine->time, payload->time);
     machine->executor.now = machine->time;
-    if (entry->last_part) {
-        return complete_batch(machine, entry, batch);
+    if (payload->last_part) {
+        return complete_batch(machine, payload, batch);
     }
-    stage_part(machine, entry);
+    stage_part(machine, payload);
     return true;
 }
 
-bool machine_apply(struct machine *machine, struct bytes payload, struct applied_batch *batch,
+bool machine_apply(struct machine *machine, struct bytes encoded, struct applied_batch *batch,
                    struct status *status)
 {
     *batch = (struct applied_batch){0};
-    struct entry entry;
-    return payload.size == 0 ||
-           (entry_decode(payload, &entry) && apply_entry(machine, &entry, batch)) ||
+    struct payload payload;
+    return encoded.size == 0 ||
+           (payload_decode(encoded, &payload) && apply_entry(machine, &payload, batch)) ||
            FAIL(status, STATUS_DATA_LOSS,
                 "the log holds an entry of a later format; upgrade this node");
 }

@@ -16,7 +16,11 @@ struct machine {
     struct store *store;
     struct catalog *catalog;
     struct ledger ledger;
+    uint64_t deployment_id;
+    uint64_t topology_version; /* These four follow the topology in the catalog. */
+    uint32_t last_cluster_id;
     uint32_t home_id;
+    bool leaving;
     int64_t time; /* Of the last entry. Never falls. */
     uint64_t latest_stamp;
     struct sessions sessions;
@@ -46,7 +50,7 @@ void machine_close(struct machine *machine);
 void machine_save(struct machine *machine);
 
 /* Fails only if the entry is unreadable, in which case the node must stop. */
-bool machine_apply(struct machine *machine, struct bytes payload, struct applied_batch *batch,
+bool machine_apply(struct machine *machine, struct bytes encoded, struct applied_batch *batch,
                    struct status *status);
 
 #endif

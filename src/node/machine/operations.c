@@ -92,9 +92,31 @@ static void collect(struct machine *machine, struct bytes argument)
     buffer_free(&tombstones);
 }
 
+static bool expel(struct machine *machine, struct bytes argument, struct status *status)
+{
+    struct reader reader = reader_of(argument);
+    uint32_t cluster_id = (uint32_t)reader_bounded(&reader, MAX_CLUSTER_ID);
+    if (cluster_id == machine->ledger.own_id) {
+        return FAIL(status, STATUS_FAILED_PRECONDITION, "A cluster cannot expel itself");
+    }
+    return !ledger_is_member(&machine->ledger, cluster_id) ||
+           effects_make(machine, &(struct effect){.kind = EFFECT_EXPULSION, .id = cluster_id});
+}
+
+/* What a leaving cluster began might never reach the others. */
+static bool is_barred(const struct machine *machine, enum operation_kind kind)
+{
+    return kind != OPERATION_DELIVERY &&
+           (machine->leaving || !ledger_is_member(&machine->ledger, machine->ledger.own_id));
+}
+
 bool operation_run(struct machine *machine, enum operation_kind kind, struct bytes argument,
                    struct buffer *result, struct status *status)
 {
+    if (is_barred(machine, kind)) {
+        return FAIL(status, STATUS_UNAVAILABLE,
+                    "The cluster is being removed, and takes no writes");
+    }
     switch (kind) {
     case OPERATION_COMMAND:
         return execute_command(&machine->executor, argument, result, status);
@@ -111,6 +133,8 @@ bool operation_run(struct machine *machine, enum operation_kind kind, struct byt
     case OPERATION_DELIVERY:
         effects_take_delivery(machine, argument);
         return true;
+    case OPERATION_EXPEL:
+        return expel(machine, argument, status);
     }
     UNREACHABLE();
 }

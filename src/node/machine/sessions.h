@@ -3,7 +3,7 @@
 #define ROWBOAT_NODE_MACHINE_SESSIONS_H
 
 #include "base/containers.h"
-#include "node/machine/entry.h"
+#include "node/machine/payload.h"
 
 /* One for each node that has proposed to this cluster. */
 LIST_HEAD(sessions, session);

@@ -257,7 +257,10 @@ static bool open_log(struct consensus *consensus, const struct consensus_options
         .disk = options->disk,
         .segment_size = segment_size,
         .cache_size = CACHED_SEGMENTS * segment_size,
-        .may_create = options->applied_index == 0,
+        .may_create = options->start == CONSENSUS_START_FROM_DATABASE ||
+                      (options->start == CONSENSUS_START_NEW && options->applied_index == 0),
+        .founds_again = options->start == CONSENSUS_START_ALONE,
+        .applied_index = options->applied_index,
         .synced = log_synced,
         .fetched = wake,
         .context = consensus,

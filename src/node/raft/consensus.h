@@ -33,12 +33,22 @@ struct consensus_handlers {
     void (*needs_copy)(void *context, uint32_t leader_id, uint64_t index);
 };
 
+enum consensus_start {
+    CONSENSUS_START_NEW,   /* Creates the log if there is none and the database is empty. */
+    CONSENSUS_START_AGAIN, /* The log must exist. */
+    /* The founders all hold one database, which came from elsewhere. A new log starts after it. */
+    CONSENSUS_START_FROM_DATABASE,
+    /* Keeps the log, but as the only member. The others must never run again. */
+    CONSENSUS_START_ALONE,
+};
+
 struct consensus_options {
     struct runtime *runtime;
     struct disk *disk;
     const struct consensus_handlers *handlers;
     void *context;
     uint32_t node_id;
+    enum consensus_start start;
     /* The voters with which an empty log starts. None for a node that joins a running group. */
     const uint32_t *founders;
     size_t founder_count;

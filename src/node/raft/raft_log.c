@@ -286,15 +286,34 @@ uint64_t raft_log_reach_back(const struct raft_log *log, uint64_t last_index, ui
 
 /* Opening */
 
-static void found(struct raft_log *log, struct history *history)
+static void found_at_marker(struct raft_log *log, struct history *history, uint64_t term)
+{
+    uint64_t index = log->options.applied_index;
+    struct marker marker = {index, term, index, log->options.founders};
+    raft_log_install_marker(log, &marker);
+    history_restart(history, index + 1);
+    history_set_marker(history, &marker, index + 1);
+}
+
+static void found_with_entry(struct raft_log *log, struct history *history, uint64_t term)
 {
     struct buffer payload = {0};
     membership_encode(&log->options.founders, &payload);
-    struct entry entry = {.term = 1, .type = ENTRY_CHANGE, .payload = buffer_bytes(&payload)};
-    raft_log_set_vote(log, (struct vote){.term = 1});
-    raft_log_put(log, 1, &entry, 1);
+    struct entry entry = {.term = term, .type = ENTRY_CHANGE, .payload = buffer_bytes(&payload)};
+    raft_log_put(log, history->last_index + 1, &entry, 1);
     history_append(history, &entry);
     buffer_free(&payload);
+}
+
+static void found(struct raft_log *log, struct history *history)
+{
+    uint64_t term = log->state.vote.term + 1;
+    raft_log_set_vote(log, (struct vote){.term = term});
+    if (history->last_index < log->options.applied_index) {
+        found_at_marker(log, history, term);
+    } else {
+        found_with_entry(log, history, term);
+    }
 }
 
 static bool recover(struct raft_log *log, struct history *history, struct status *status)
@@ -305,7 +324,8 @@ static bool recover(struct raft_log *log, struct history *history, struct status
     }
     log->unwritten_index = history->last_index + 1;
     entry_cache_restart(&log->cache, log->unwritten_index);
-    if (log->state.vote.term == 0 && log->options.founders.count > 0) {
+    bool unfounded = log->state.vote.term == 0 || log->options.founds_again;
+    if (unfounded && log->options.founders.count > 0) {
         found(log, history);
     }
 

@@ -18,7 +18,9 @@ struct raft_log_options {
     size_t segment_size; /* From 4 KiB to 32 MiB. */
     size_t cache_size;
     bool may_create;
-    struct membership founders; /* Unless empty, the first entry of a new log, in term 1. */
+    struct membership founders; /* Unless empty, the first membership of a new log, in term 1. */
+    bool founds_again;          /* They also replace that of a used log, in a new term. */
+    uint64_t applied_index;     /* If the log ends before this, they go in a marker here. */
     void (*synced)(void *context, const struct synced *synced);
     void (*fetched)(void *context); /* A cursor that had to wait can go on. */
     void *context;

@@ -1,7 +1,7 @@
-#include "node/machine/entry.h"
+#include "node/machine/payload.h"
 
 enum {
-    ENTRY_FORMAT_VERSION = 1
+    PAYLOAD_FORMAT_VERSION = 1
 };
 
 bool batch_id_equal(const struct batch_id *left, const struct batch_id *right)
@@ -40,27 +40,27 @@ struct batch_label batch_label_decode(struct reader *reader)
     return label;
 }
 
-void entry_encode_head(const struct entry *entry, struct buffer *output)
+void payload_encode_head(const struct payload *payload, struct buffer *output)
 {
-    buffer_put_byte(output, ENTRY_FORMAT_VERSION);
-    buffer_put_uint64(output, (uint64_t)entry->time);
-    buffer_put_varint(output, entry->part_number);
-    buffer_put_byte(output, entry->last_part);
-    if (entry->last_part) {
-        batch_label_encode(&entry->label, output);
+    buffer_put_byte(output, PAYLOAD_FORMAT_VERSION);
+    buffer_put_uint64(output, (uint64_t)payload->time);
+    buffer_put_varint(output, payload->part_number);
+    buffer_put_byte(output, payload->last_part);
+    if (payload->last_part) {
+        batch_label_encode(&payload->label, output);
     }
 }
 
-bool entry_decode(struct bytes payload, struct entry *entry)
+bool payload_decode(struct bytes encoded, struct payload *payload)
 {
-    struct reader reader = reader_of(payload);
+    struct reader reader = reader_of(encoded);
     uint8_t version = reader_byte(&reader);
-    entry->time = (int64_t)reader_uint64(&reader);
-    entry->part_number = (uint32_t)reader_bounded(&reader, UINT32_MAX);
-    entry->last_part = reader_bounded(&reader, 1);
-    entry->label = entry->last_part ? batch_label_decode(&reader) : (struct batch_label){0};
-    entry->operations = reader.rest;
-    return version == ENTRY_FORMAT_VERSION && !reader.failed;
+    payload->time = (int64_t)reader_uint64(&reader);
+    payload->part_number = (uint32_t)reader_bounded(&reader, UINT32_MAX);
+    payload->last_part = reader_bounded(&reader, 1);
+    payload->label = payload->last_part ? batch_label_decode(&reader) : (struct batch_label){0};
+    payload->operations = reader.rest;
+    return version == PAYLOAD_FORMAT_VERSION && !reader.failed;
 }
 
 void operation_put(struct buffer *operations, enum operation_kind kind, struct bytes argument)

@@ -1,14 +1,14 @@
-/* entry.h: what Rowboat puts in the Raft log, and what comes of it.
+/* payload.h: what Rowboat puts in a Raft entry, and what comes of it.
  *
- *   entry      format version, time, part number, whether it is the last part; in the last part,
+ *   payload    format version, time, part number, whether it is the last part; in the last part,
  *              the batch's label; then a piece of the batch's operations
  *   operation  kind, then the size and bytes of its argument
  *   outcome    for each operation, a status code and the size and bytes of its result or message
  *
  * Nearly every batch fits in one entry. The parts of a larger one come in order, from one leader,
  * though whole batches may come between them. */
-#ifndef ROWBOAT_NODE_MACHINE_ENTRY_H
-#define ROWBOAT_NODE_MACHINE_ENTRY_H
+#ifndef ROWBOAT_NODE_MACHINE_PAYLOAD_H
+#define ROWBOAT_NODE_MACHINE_PAYLOAD_H
 
 #include "base/buffer.h"
 #include "base/reader.h"
@@ -22,7 +22,8 @@ enum operation_kind {
     OPERATION_ERASE = 3,    /* A table id and a prefix. The result is the place of its record. */
     OPERATION_COLLECT = 4,  /* A table id and keys, whose condemned cells are removed. */
     OPERATION_DELIVERY = 5, /* See replication/exchange.h. */
-    OPERATION_LAST = OPERATION_DELIVERY,
+    OPERATION_EXPEL = 6,    /* The id of a cluster that is dead. */
+    OPERATION_LAST = OPERATION_EXPEL,
 };
 
 /* Names a batch for ever. */
@@ -37,7 +38,7 @@ struct batch_label {
     uint64_t lowest_unanswered; /* Its sender no longer waits for the batches before this. */
 };
 
-struct entry {
+struct payload {
     int64_t time;
     uint32_t part_number; /* From 0. */
     bool last_part;
@@ -53,10 +54,10 @@ void batch_label_encode(const struct batch_label *label, struct buffer *output);
 struct batch_label batch_label_decode(struct reader *reader);
 
 /* Encodes all that comes before the operations. */
-void entry_encode_head(const struct entry *entry, struct buffer *output);
+void payload_encode_head(const struct payload *payload, struct buffer *output);
 
-/* Borrows the payload. Returns false if it is malformed or of an unknown format. */
-bool entry_decode(struct bytes payload, struct entry *entry);
+/* Borrows the input. Returns false if it is malformed or of an unknown format. */
+bool payload_decode(struct bytes encoded, struct payload *payload);
 
 void operation_put(struct buffer *operations, enum operation_kind kind, struct bytes argument);
 bool operation_next(struct reader *operations, enum operation_kind *kind, struct bytes *argument);
