@@ -16,7 +16,7 @@ PKG_CHECK_MODULES([RAFT], [raft >= 0.22.1], [],
 writes; install libraft-dev from bookworm-backports, as scripts/run does.])])
 AC_CHECK_LIB([raft], [raft_step], [:], [AC_MSG_ERROR([this libraft lacks raft_step])], [$RAFT_LIBS])
 
-PKG_CHECK_MODULES([LIBRARIES], [libuv sqlite3 libnghttp2 libprotobuf-c re2 libcrypto inih jansson
+PKG_CHECK_MODULES([LIBRARIES], [libuv sqlite3 libnghttp2 libprotobuf-c re2 openssl inih jansson
     libxxhash zlib libbsd libmicrohttpd libcurl])
 PKG_CHECK_MODULES([CRITERION], [criterion], [], [AC_MSG_WARN([make check needs Criterion])])
 

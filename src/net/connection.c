@@ -4,6 +4,8 @@
 
 #include "base/memory.h"
 
+#define MAX_UNSENT_TLS_ANSWERS (64 * KIB)
+
 enum {
     KEEPALIVE_SECONDS = 30 /* Finds machines that vanished while the connection was idle. */
 };
@@ -20,6 +22,14 @@ struct connection {
     struct timer deadline;
     bool writing; /* A slow write is under way, and flushes when it is done. */
     bool paused;
+    struct secure_layer *secure; /* NULL without TLS. */
+};
+
+struct secure_layer {
+    struct tls_session *session;
+    struct buffer batch;   /* Output that is being sealed, a piece each turn. */
+    struct bytes unsealed; /* The rest of it. */
+    char *failure;         /* Ends the connection once the other end has been told. */
 };
 
 /* Output that the kernel did not take at once. It may outlive the connection. */
@@ -31,6 +41,9 @@ struct slow_write {
 static void end(struct connection *connection, int error)
 {
     const char *reason = error == UV_EOF ? "the connection was closed" : uv_strerror(error);
+    if (connection->secure != NULL && connection->secure->failure != NULL) {
+        reason = connection->secure->failure;
+    }
     connection->observer->ended(connection->context, reason);
 }
 
@@ -60,11 +73,11 @@ static uv_buf_t output_from(const struct buffer *output, size_t offset)
     return (uv_buf_t){.base = (char *)output->data + offset, .len = output->size - offset};
 }
 
-static int write_slowly(struct connection *connection, size_t offset)
+static int write_slowly(struct connection *connection, struct buffer *output, size_t offset)
 {
     struct slow_write *write = NEW(struct slow_write);
-    write->output = connection->output;
-    connection->output = (struct buffer){0};
+    write->output = *output;
+    *output = (struct buffer){0};
 
     uv_buf_t rest = output_from(&write->output, offset);
     int error = uv_write(&write->request, (uv_stream_t *)connection->socket, &rest, 1, on_written);
@@ -75,24 +88,67 @@ static int write_slowly(struct connection *connection, size_t offset)
     return error;
 }
 
-static int write_output(struct connection *connection)
+static int write_output(struct connection *connection, struct buffer *output)
 {
-    if (connection->output.size == 0) {
+    if (output->size == 0) {
         return 0;
     }
-    uv_buf_t all = output_from(&connection->output, 0);
+    uv_buf_t all = output_from(output, 0);
     int written = uv_try_write((uv_stream_t *)connection->socket, &all, 1);
     if (written == UV_EAGAIN) {
-        return write_slowly(connection, 0);
+        return write_slowly(connection, output, 0);
     }
     if (written < 0) {
         return written;
     }
     if ((size_t)written < all.len) {
-        return write_slowly(connection, (size_t)written);
+        return write_slowly(connection, output, (size_t)written);
     }
-    buffer_clear(&connection->output);
+    buffer_clear(output);
     return 0;
+}
+
+static enum production produce(struct connection *connection)
+{
+    return connection->observer->produce == NULL
+               ? PRODUCED_ALL
+               : connection->observer->produce(connection->context, &connection->output);
+}
+
+static enum production start_batch(struct connection *connection)
+{
+    struct secure_layer *secure = connection->secure;
+    enum production production = produce(connection);
+    struct buffer spent = secure->batch;
+    secure->batch = connection->output;
+    secure->unsealed = buffer_bytes(&secure->batch);
+    connection->output = spent;
+    return production;
+}
+
+static enum production produce_sealed(struct connection *connection)
+{
+    struct secure_layer *secure = connection->secure;
+    if (secure->failure != NULL) {
+        return PRODUCED_LAST;
+    }
+    enum production production =
+        secure->unsealed.size == 0 ? start_batch(connection) : PRODUCED_SOME;
+    size_t waiting = secure->unsealed.size;
+    struct status status;
+    if (!tls_session_seal(secure->session, &secure->unsealed, &status)) {
+        secure->failure = memory_copy_string(status.message);
+        return PRODUCED_LAST;
+    }
+    if (secure->unsealed.size > 0) {
+        /* During the handshake nothing is taken, and its next input asks for another flush. */
+        return secure->unsealed.size < waiting ? PRODUCED_SOME : PRODUCED_ALL;
+    }
+    buffer_clear(&secure->batch);
+    if (production == PRODUCED_LAST) {
+        tls_session_end(secure->session);
+    }
+    return production;
 }
 
 static void flush(void *context)
@@ -101,11 +157,10 @@ static void flush(void *context)
     if (connection->socket == NULL || connection->writing) {
         return;
     }
-    enum production production = PRODUCED_ALL;
-    if (connection->observer->produce != NULL) {
-        production = connection->observer->produce(connection->context, &connection->output);
-    }
-    int error = write_output(connection);
+    struct secure_layer *secure = connection->secure;
+    enum production production = secure == NULL ? produce(connection) : produce_sealed(connection);
+    int error = write_output(connection, secure == NULL ? &connection->output
+                                                        : tls_session_output(secure->session));
     if (error != 0) {
         end(connection, error);
     } else if (production == PRODUCED_LAST && !connection->writing) {
@@ -127,13 +182,40 @@ static void lend_read_buffer(uv_handle_t *socket, size_t suggested_size, uv_buf_
     *buffer = event_loop_read_buffer(connection->loop);
 }
 
+/* Returns what the input holds for the observer. */
+static struct bytes unseal(struct connection *connection, struct bytes sealed)
+{
+    struct secure_layer *secure = connection->secure;
+    struct bytes plain = BYTES_EMPTY;
+    struct status status;
+    if (secure->failure != NULL) {
+        return plain;
+    }
+    bool opened = tls_session_open(secure->session, sealed, &plain, &status);
+    if (!opened) {
+        secure->failure = memory_copy_string(status.message);
+    }
+    /* TLS answers some input by itself. A client that never reads may not pile those answers up. */
+    if (!opened || tls_session_output(secure->session)->size > MAX_UNSENT_TLS_ANSWERS) {
+        connection_set_deadline(connection, 0);
+    }
+    connection_flush_soon(connection);
+    return plain;
+}
+
 static void on_read(uv_stream_t *socket, ssize_t size, const uv_buf_t *buffer)
 {
     struct connection *connection = socket->data;
     if (size < 0) {
         end(connection, (int)size);
-    } else if (size > 0) {
-        connection->observer->received(connection->context, bytes_of(buffer->base, (size_t)size));
+        return;
+    }
+    struct bytes input = bytes_of(buffer->base, (size_t)size);
+    if (connection->secure != NULL) {
+        input = unseal(connection, input);
+    }
+    if (input.size > 0) {
+        connection->observer->received(connection->context, input);
     }
 }
 
@@ -197,8 +279,31 @@ struct connection *connection_dial(struct event_loop *loop, const struct address
     return connection;
 }
 
+void connection_secure(struct connection *connection, struct tls_session *session)
+{
+    connection->secure = NEW(struct secure_layer);
+    connection->secure->session = session;
+}
+
+bool connection_is_with(const struct connection *connection, const char *node_name)
+{
+    return connection->secure != NULL &&
+           tls_session_is_with(connection->secure->session, node_name);
+}
+
+static void free_secure_layer(struct secure_layer *secure)
+{
+    tls_session_free(secure->session);
+    buffer_free(&secure->batch);
+    free(secure->failure);
+    free(secure);
+}
+
 void connection_close(struct connection *connection)
 {
+    if (connection->secure != NULL) {
+        free_secure_layer(connection->secure);
+    }
     if (connection->dialer != NULL) {
         dialer_cancel(connection->dialer);
     }
@@ -225,13 +330,22 @@ struct buffer *connection_output(struct connection *connection)
 size_t connection_backlog(const struct connection *connection)
 {
     const uv_stream_t *stream = (const uv_stream_t *)connection->socket;
-    return connection->output.size + (stream == NULL ? 0 : uv_stream_get_write_queue_size(stream));
+    size_t unsealed = connection->secure == NULL ? 0 : connection->secure->unsealed.size;
+    return connection->output.size + unsealed +
+           (stream == NULL ? 0 : uv_stream_get_write_queue_size(stream));
 }
 
 void connection_trim(struct connection *connection)
 {
     if (connection->output.size == 0) {
         buffer_free(&connection->output);
+    }
+    if (connection->secure != NULL && connection_backlog(connection) == 0) {
+        struct buffer *sealed = tls_session_output(connection->secure->session);
+        buffer_free(&connection->secure->batch);
+        if (sealed->size == 0) {
+            buffer_free(sealed);
+        }
     }
 }
 

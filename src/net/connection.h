@@ -5,6 +5,7 @@
 
 #include "base/buffer.h"
 #include "net/socket.h"
+#include "net/tls.h"
 
 struct connection;
 
@@ -34,6 +35,13 @@ struct connection *connection_accept(struct event_loop *loop, uv_tcp_t *socket,
 struct connection *connection_dial(struct event_loop *loop, const struct address *address,
                                    int64_t patience_micros,
                                    const struct connection_observer *observer, void *context);
+
+/* Takes over the session, and runs everything through it. Call it in the turn that made the
+ * connection. Output waits until the handshake is over. */
+void connection_secure(struct connection *connection, struct tls_session *session);
+
+/* Whether the other end has shown that node's certificate. */
+bool connection_is_with(const struct connection *connection, const char *node_name);
 
 /* Drops unwritten output and frees the connection, with no further callbacks. */
 void connection_close(struct connection *connection);

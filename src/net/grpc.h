@@ -5,6 +5,7 @@
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "net/event_loop.h"
+#include "net/tls.h"
 
 #define GRPC_MAX_REQUEST_SIZE (256 * MIB)
 
@@ -40,7 +41,8 @@ struct grpc_limits {
 
 extern const struct grpc_limits GRPC_DEFAULT_LIMITS;
 
-bool grpc_server_open(struct event_loop *loop, const char *listen_address,
+/* Without `tls`, the address must be on loopback. */
+bool grpc_server_open(struct event_loop *loop, const char *listen_address, struct tls *tls,
                       struct grpc_server **server_out, struct status *status);
 
 /* Replaces the defaults. Call it before the loop runs. */
@@ -49,6 +51,12 @@ void grpc_server_set_limits(struct grpc_server *server, const struct grpc_limits
 /* Borrows `method` for the server's life. Other paths answer UNIMPLEMENTED. */
 void grpc_server_add_method(struct grpc_server *server, const struct grpc_method *method,
                             void *context);
+
+/* Judges a call by its headers, so that a stranger's request takes no memory. `context` is the
+ * method's. */
+typedef bool grpc_gate(const struct grpc_call *call, void *context,
+                       const struct grpc_method *method, struct status *status);
+void grpc_server_set_gate(struct grpc_server *server, grpc_gate *gate);
 
 /* Refuses new connections and calls, and runs `drained` once the calls under way have ended. */
 void grpc_server_drain(struct grpc_server *server, void (*drained)(void *context), void *context);

@@ -4,13 +4,24 @@
 #define MAX_SPARE_CALLS 256
 #define MAX_SPARE_BUFFER_SIZE (16 * KIB)
 
+/* NULL for a state in which calls do not queue. */
+static struct grpc_call_list *queue_for(struct grpc_session *session, enum grpc_call_state state)
+{
+    if (state == CALL_INFLATING) {
+        return &session->server->inflating_calls;
+    }
+    return state == CALL_HELD ? &session->held_calls : NULL;
+}
+
 void grpc_call_set_state(struct grpc_call *call, enum grpc_call_state state)
 {
-    if (call->state == CALL_HELD) {
-        TAILQ_REMOVE(&call->session->held_calls, call, held_link);
+    struct grpc_call_list *left = queue_for(call->session, call->state);
+    struct grpc_call_list *joined = queue_for(call->session, state);
+    if (left != NULL) {
+        TAILQ_REMOVE(left, call, queue_link);
     }
-    if (state == CALL_HELD) {
-        TAILQ_INSERT_TAIL(&call->session->held_calls, call, held_link);
+    if (joined != NULL) {
+        TAILQ_INSERT_TAIL(joined, call, queue_link);
     }
     if (state == CALL_FINISHED) {
         call->response.awaits_writable = false;

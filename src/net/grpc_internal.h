@@ -24,6 +24,8 @@ struct grpc_route {
 struct grpc_server {
     struct event_loop *loop;
     struct listener *listener; /* NULL once the server drains. */
+    struct tls *tls;
+    grpc_gate *gate;
     struct grpc_limits limits;
     struct grpc_route *routes;
     size_t route_count;
@@ -34,6 +36,8 @@ struct grpc_server {
     size_t request_memory;
     struct grpc_call_list spare_calls; /* Ended calls, kept with their buffers for reuse. */
     size_t spare_call_count;
+    struct grpc_call_list inflating_calls;
+    struct timer inflate;
     struct timer drained;
 };
 
@@ -51,9 +55,10 @@ struct grpc_session {
 
 enum grpc_call_state {
     CALL_RECEIVING,
-    CALL_HELD,     /* The request is whole, but the client has too many responses left to take. */
-    CALL_HANDLING, /* The handler owes an answer. */
-    CALL_FINISHED, /* What is left of the response is on its way. */
+    CALL_INFLATING, /* The request is whole, and waits for its turns to be decompressed. */
+    CALL_HELD,      /* The request is whole, but the client has too many responses left to take. */
+    CALL_HANDLING,  /* The handler owes an answer. */
+    CALL_FINISHED,  /* What is left of the response is on its way. */
 };
 
 /* What the request headers said. */
@@ -79,7 +84,7 @@ struct grpc_response {
 struct grpc_call {
     struct grpc_session *session;
     TAILQ_ENTRY(grpc_call) link;
-    TAILQ_ENTRY(grpc_call) held_link;
+    TAILQ_ENTRY(grpc_call) queue_link; /* While it is inflating or held. */
     int32_t stream_id;
     enum grpc_call_state state;
     struct arena arena;
@@ -118,6 +123,7 @@ void grpc_request_add_header(struct grpc_call *call, struct bytes name, struct b
 void grpc_request_end_headers(struct grpc_call *call);
 void grpc_request_add_data(struct grpc_call *call, struct bytes data);
 void grpc_request_end(struct grpc_call *call);
+void grpc_request_inflate_some(void *context); /* The server's timer. */
 
 /* grpc_response.c */
 size_t grpc_response_unsent(const struct grpc_call *call);

@@ -3,6 +3,7 @@
 
 #define CALL_OVERHEAD (2 * KIB) /* The call, its stream and its arena's first block. */
 #define HEADER_OVERHEAD 32      /* What HTTP/2 adds to each header when it counts their size. */
+#define INFLATED_PER_TURN MIB   /* By all calls together. A kilobyte of gzip can hold this much. */
 
 static const char *const KEPT_HEADERS[GRPC_KEPT_HEADER_COUNT] = {
     "authorization",
@@ -123,6 +124,13 @@ static void refuse(struct grpc_call *call, const struct status *status)
     grpc_call_finish(call, status);
 }
 
+static bool pass_gate(const struct grpc_call *call, struct status *status)
+{
+    grpc_gate *gate = call->session->server->gate;
+    const struct grpc_route *route = &call->headers.route;
+    return gate == NULL || gate(call, route->context, route->method, status);
+}
+
 void grpc_request_end_headers(struct grpc_call *call)
 {
     struct status status;
@@ -130,7 +138,7 @@ void grpc_request_end_headers(struct grpc_call *call)
         grpc_response_refuse_protocol(call);
     } else if (call->headers.refusal != NULL) {
         refuse(call, call->headers.refusal);
-    } else if (!charge_memory(call, &status)) {
+    } else if (!pass_gate(call, &status) || !charge_memory(call, &status)) {
         refuse(call, &status);
     }
 }
@@ -152,17 +160,50 @@ void grpc_request_add_data(struct grpc_call *call, struct bytes data)
     }
 }
 
+static void dispatch_or_hold(struct grpc_call *call)
+{
+    struct grpc_session *session = call->session;
+    if (session->response_memory > session->server->limits.response_memory ||
+        !TAILQ_EMPTY(&session->held_calls)) {
+        grpc_call_set_state(call, CALL_HELD);
+    } else {
+        grpc_call_dispatch(call);
+    }
+}
+
 void grpc_request_end(struct grpc_call *call)
 {
     static const struct status cut = {STATUS_INTERNAL, "the request ended without a whole message"};
 
-    struct grpc_session *session = call->session;
+    struct grpc_server *server = call->session->server;
     if (!grpc_decoder_has_message(&call->request)) {
         refuse(call, &cut);
-    } else if (session->response_memory > session->server->limits.response_memory ||
-               !TAILQ_EMPTY(&session->held_calls)) {
-        grpc_call_set_state(call, CALL_HELD);
+    } else if (grpc_decoder_is_compressed(&call->request)) {
+        grpc_call_set_state(call, CALL_INFLATING);
+        timer_start_this_turn(&server->inflate);
     } else {
-        grpc_call_dispatch(call);
+        dispatch_or_hold(call);
+    }
+}
+
+/* A call that is not done goes to the back of the queue, so a small one never waits for long. */
+void grpc_request_inflate_some(void *context)
+{
+    struct grpc_server *server = context;
+    size_t allowance = INFLATED_PER_TURN;
+    while (allowance > 0 && !TAILQ_EMPTY(&server->inflating_calls)) {
+        struct grpc_call *call = TAILQ_FIRST(&server->inflating_calls);
+        struct status status;
+        if (!grpc_decoder_inflate(&call->request, &allowance, &status) ||
+            !charge_memory(call, &status)) {
+            refuse(call, &status);
+        } else if (grpc_decoder_is_compressed(&call->request)) {
+            grpc_call_set_state(call, CALL_INFLATING);
+        } else {
+            dispatch_or_hold(call);
+        }
+    }
+    if (!TAILQ_EMPTY(&server->inflating_calls)) {
+        timer_start(&server->inflate, 0);
     }
 }

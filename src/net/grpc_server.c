@@ -24,15 +24,19 @@ static void on_accepted(void *context, uv_tcp_t *socket)
     }
 }
 
-bool grpc_server_open(struct event_loop *loop, const char *listen_address,
+bool grpc_server_open(struct event_loop *loop, const char *listen_address, struct tls *tls,
                       struct grpc_server **server_out, struct status *status)
 {
     struct grpc_server *server = NEW(struct grpc_server);
     server->loop = loop;
+    server->tls = tls;
     server->limits = GRPC_DEFAULT_LIMITS;
     TAILQ_INIT(&server->sessions);
     TAILQ_INIT(&server->spare_calls);
-    if (!listener_open(loop, listen_address, on_accepted, server, &server->listener, status)) {
+    TAILQ_INIT(&server->inflating_calls);
+    timer_init(&server->inflate, event_loop_runtime(loop), grpc_request_inflate_some, server);
+    if (!listener_open(loop, listen_address, tls != NULL, on_accepted, server, &server->listener,
+                       status)) {
         free(server);
         return false;
     }
@@ -43,6 +47,11 @@ bool grpc_server_open(struct event_loop *loop, const char *listen_address,
 void grpc_server_set_limits(struct grpc_server *server, const struct grpc_limits *limits)
 {
     server->limits = *limits;
+}
+
+void grpc_server_set_gate(struct grpc_server *server, grpc_gate *gate)
+{
+    server->gate = gate;
 }
 
 void grpc_server_add_method(struct grpc_server *server, const struct grpc_method *method,
@@ -98,6 +107,7 @@ void grpc_server_close(struct grpc_server *server)
         grpc_session_close(TAILQ_FIRST(&server->sessions));
     }
     timer_stop(&server->drained);
+    timer_stop(&server->inflate);
     grpc_call_free_spares(server);
     free(server->routes);
     free(server);

@@ -216,6 +216,9 @@ void grpc_session_open(struct grpc_server *server, uv_tcp_t *socket)
     session->http2 = create_http2(session);
     http2_send_settings(session->http2, server->limits.streams, server->limits.header_size);
     session->connection = connection_accept(server->loop, socket, &observer, session);
+    if (server->tls != NULL) {
+        connection_secure(session->connection, tls_session_accept(server->tls, TLS_FOR_GRPC));
+    }
     connection_set_deadline(session->connection, server->limits.stall_micros);
     timer_init(&session->sweep, event_loop_runtime(server->loop), sweep, session);
     timer_start(&session->sweep, server->limits.stall_micros);

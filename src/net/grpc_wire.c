@@ -18,7 +18,7 @@ enum {
 
 struct grpc_inflater {
     z_stream stream;
-    bool ended;
+    struct buffer compressed;
 };
 
 static struct bytes take_up_to(struct bytes *input, size_t limit)
@@ -44,38 +44,7 @@ static bool start_message(struct grpc_decoder *decoder, struct status *status)
                     "the message has %zu bytes, and the limit is %zu", decoder->missing,
                     decoder->max_size);
     }
-    if (compressed) {
-        decoder->inflater = NEW(struct grpc_inflater);
-        int result = inflateInit2(&decoder->inflater->stream, GZIP_WINDOW_BITS);
-        ASSERT(result == Z_OK);
-    }
     return true;
-}
-
-/* Inflating each part as it arrives spreads a large message over many turns. */
-static bool inflate_part(struct grpc_decoder *decoder, struct bytes part, struct status *status)
-{
-    struct grpc_inflater *inflater = decoder->inflater;
-    z_stream *stream = &inflater->stream;
-    stream->next_in = part.data;
-    stream->avail_in = (uInt)part.size;
-    int result = Z_OK;
-    while (result == Z_OK && !inflater->ended) {
-        stream->next_out = buffer_reserve(&decoder->message, INFLATE_STEP);
-        stream->avail_out = INFLATE_STEP;
-        result = inflate(stream, Z_NO_FLUSH);
-        inflater->ended = result == Z_STREAM_END;
-        decoder->message.size += INFLATE_STEP - stream->avail_out;
-        if (decoder->message.size > decoder->max_size) {
-            return FAIL(status, STATUS_RESOURCE_EXHAUSTED,
-                        "the message decompresses to more than the limit of %zu bytes",
-                        decoder->max_size);
-        }
-    }
-    bool ends_with_message = inflater->ended && stream->avail_in == 0 && decoder->missing == 0;
-    bool awaits_more = result == Z_BUF_ERROR && decoder->missing > 0;
-    return ends_with_message || awaits_more ||
-           FAIL(status, STATUS_INTERNAL, "the message is not valid gzip");
 }
 
 bool grpc_decoder_feed(struct grpc_decoder *decoder, struct bytes *input, struct status *status)
@@ -93,9 +62,6 @@ bool grpc_decoder_feed(struct grpc_decoder *decoder, struct bytes *input, struct
     }
     struct bytes part = take_up_to(input, decoder->missing);
     decoder->missing -= part.size;
-    if (decoder->inflater != NULL) {
-        return inflate_part(decoder, part, status);
-    }
     buffer_append(&decoder->message, part);
     return true;
 }
@@ -105,17 +71,77 @@ bool grpc_decoder_has_message(const struct grpc_decoder *decoder)
     return decoder->prefix_size == GRPC_PREFIX_SIZE && decoder->missing == 0;
 }
 
+bool grpc_decoder_is_compressed(const struct grpc_decoder *decoder)
+{
+    return decoder->prefix[0] != 0;
+}
+
+static void start_inflating(struct grpc_decoder *decoder)
+{
+    decoder->inflater = NEW(struct grpc_inflater);
+    decoder->inflater->compressed = decoder->message;
+    decoder->message = (struct buffer){0};
+    int result = inflateInit2(&decoder->inflater->stream, GZIP_WINDOW_BITS);
+    ASSERT(result == Z_OK);
+}
+
+static void stop_inflating(struct grpc_decoder *decoder)
+{
+    inflateEnd(&decoder->inflater->stream);
+    buffer_free(&decoder->inflater->compressed);
+    free(decoder->inflater);
+    decoder->inflater = NULL;
+    decoder->prefix[0] = 0;
+}
+
+/* Input is rationed too, because gzip can spend any amount of it on no output. */
+static int inflate_step(struct grpc_decoder *decoder, size_t *allowance)
+{
+    z_stream *stream = &decoder->inflater->stream;
+    struct bytes rest = bytes_skip(buffer_bytes(&decoder->inflater->compressed), stream->total_in);
+    stream->next_in = rest.data;
+    stream->avail_in = (uInt)MIN(rest.size, INFLATE_STEP);
+    stream->next_out = buffer_reserve(&decoder->message, INFLATE_STEP);
+    stream->avail_out = INFLATE_STEP;
+    size_t done_before = stream->total_in + stream->total_out;
+    int result = inflate(stream, Z_NO_FLUSH);
+    decoder->message.size = stream->total_out;
+    *allowance -= MIN(*allowance, stream->total_in + stream->total_out - done_before);
+    return result;
+}
+
+bool grpc_decoder_inflate(struct grpc_decoder *decoder, size_t *allowance, struct status *status)
+{
+    if (decoder->inflater == NULL) {
+        start_inflating(decoder);
+    }
+    int result = Z_OK;
+    while (result == Z_OK && *allowance > 0) {
+        result = inflate_step(decoder, allowance);
+        if (decoder->message.size > decoder->max_size) {
+            return FAIL(status, STATUS_RESOURCE_EXHAUSTED,
+                        "the message decompresses to more than the limit of %zu bytes",
+                        decoder->max_size);
+        }
+    }
+    const struct grpc_inflater *inflater = decoder->inflater;
+    if (result == Z_STREAM_END && inflater->stream.total_in == inflater->compressed.size) {
+        stop_inflating(decoder);
+        return true;
+    }
+    return result == Z_OK || FAIL(status, STATUS_INTERNAL, "the message is not valid gzip");
+}
+
 size_t grpc_decoder_memory(const struct grpc_decoder *decoder)
 {
-    return decoder->message.size + (decoder->inflater == NULL ? 0 : INFLATER_MEMORY);
+    return decoder->message.size +
+           (decoder->inflater == NULL ? 0 : INFLATER_MEMORY + decoder->inflater->compressed.size);
 }
 
 void grpc_decoder_reset(struct grpc_decoder *decoder)
 {
     if (decoder->inflater != NULL) {
-        inflateEnd(&decoder->inflater->stream);
-        free(decoder->inflater);
-        decoder->inflater = NULL;
+        stop_inflating(decoder);
     }
     decoder->prefix_size = 0;
     buffer_clear(&decoder->message);

@@ -23,14 +23,20 @@ struct grpc_decoder {
 
     uint8_t prefix[GRPC_PREFIX_SIZE];
     size_t prefix_size;
-    size_t missing; /* Bytes of the message still to come. */
-    struct grpc_inflater *inflater;
+    size_t missing;                 /* Bytes of the message still to come. */
+    struct grpc_inflater *inflater; /* While a compressed message is being inflated. */
 };
 
 /* Consumes `input` up to the end of the message. */
 bool grpc_decoder_feed(struct grpc_decoder *decoder, struct bytes *input, struct status *status);
 bool grpc_decoder_has_message(const struct grpc_decoder *decoder);
 size_t grpc_decoder_memory(const struct grpc_decoder *decoder);
+
+/* Whether the whole message has yet to be inflated, by calls to grpc_decoder_inflate(). */
+bool grpc_decoder_is_compressed(const struct grpc_decoder *decoder);
+
+/* Does about *allowance bytes of work at most, and subtracts what it did. */
+bool grpc_decoder_inflate(struct grpc_decoder *decoder, size_t *allowance, struct status *status);
 
 /* Prepares for the next message. The owner frees `message` after the last reset. */
 void grpc_decoder_reset(struct grpc_decoder *decoder);

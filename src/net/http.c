@@ -8,7 +8,7 @@
 
 #include "base/assert.h"
 #include "base/buffer.h"
-#include "net/socket.h"
+#include "net/tunnel.h"
 
 #define MAX_CONNECTIONS 4096U
 #define MAX_HEADER_MEMORY (32 * KIB) /* Of each connection. Larger headers get 431. */
@@ -23,6 +23,7 @@ struct http_server {
     http_handler *handler;
     void *context;
     struct listener *listener; /* NULL while draining. */
+    struct tunnels tunnels;    /* Stays empty without TLS. */
     struct MHD_Daemon *daemon;
     uv_poll_t poll;
     struct timer run;
@@ -173,14 +174,19 @@ static void report_drained(void *context)
 {
     struct http_server *server = context;
     void (*drained)(void *context) = server->drained;
-    if (server->request_count == 0) {
+    if (server->request_count > 0) {
+        return;
+    }
+    tunnels_finish(&server->tunnels);
+    if (TAILQ_EMPTY(&server->tunnels.open)) {
         server->drained = NULL;
         drained(server->drained_context);
     }
 }
 
-static void check_drained(struct http_server *server)
+static void check_drained(void *context)
 {
+    struct http_server *server = context;
     if (server->drained != NULL && server->request_count == 0) {
         timer_start_this_turn(&server->drain);
     }
@@ -225,22 +231,32 @@ static void on_ready(uv_poll_t *poll, int error, int events)
     run(CONTAINER_OF(poll, struct http_server, poll));
 }
 
-/* The library closes its copy of the descriptor, even if it refuses the connection. */
+/* Closes the socket and returns a descriptor for it, or -1. */
+static int detach(uv_tcp_t *socket)
+{
+    uv_os_fd_t descriptor = -1;
+    uv_fileno((uv_handle_t *)socket, &descriptor);
+    int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+    socket_close(socket);
+    return copy;
+}
+
+/* The library closes its descriptor, even if it refuses the connection. */
 static void on_accepted(void *context, uv_tcp_t *socket)
 {
     struct http_server *server = context;
     struct sockaddr_storage client;
     int client_size = sizeof client;
-    uv_os_fd_t descriptor = -1;
-    uv_fileno((uv_handle_t *)socket, &descriptor);
-    if (uv_tcp_getpeername(socket, (struct sockaddr *)&client, &client_size) == 0) {
-        int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
-        if (copy >= 0) {
-            MHD_add_connection(server->daemon, copy, (struct sockaddr *)&client, client_size);
-            timer_start_this_turn(&server->run);
-        }
+    if (uv_tcp_getpeername(socket, (struct sockaddr *)&client, &client_size) != 0) {
+        socket_close(socket);
+        return;
     }
-    socket_close(socket);
+    int descriptor =
+        server->tunnels.tls == NULL ? detach(socket) : tunnels_add(&server->tunnels, socket);
+    if (descriptor >= 0) {
+        MHD_add_connection(server->daemon, descriptor, (struct sockaddr *)&client, client_size);
+        timer_start_this_turn(&server->run);
+    }
 }
 
 static struct MHD_Daemon *start_daemon(struct http_server *server)
@@ -257,16 +273,21 @@ static struct MHD_Daemon *start_daemon(struct http_server *server)
                             MHD_OPTION_END);
 }
 
-bool http_server_open(struct event_loop *loop, const char *listen_address, http_handler *handler,
-                      void *context, struct http_server **server_out, struct status *status)
+bool http_server_open(struct event_loop *loop, const char *listen_address, struct tls *tls,
+                      http_handler *handler, void *context, struct http_server **server_out,
+                      struct status *status)
 {
     struct http_server *server = NEW(struct http_server);
-    if (!listener_open(loop, listen_address, on_accepted, server, &server->listener, status)) {
+    if (!listener_open(loop, listen_address, tls != NULL, on_accepted, server, &server->listener,
+                       status)) {
         free(server);
         return false;
     }
     server->handler = handler;
     server->context = context;
+    server->tunnels =
+        (struct tunnels){.loop = loop, .tls = tls, .emptied = check_drained, .context = server};
+    tunnels_init(&server->tunnels);
     TAILQ_INIT(&server->suspended);
     timer_init(&server->run, event_loop_runtime(loop), run, server);
     timer_init(&server->drain, event_loop_runtime(loop), report_drained, server);
@@ -316,6 +337,7 @@ void http_server_close(struct http_server *server)
     }
     MHD_run(server->daemon); /* Sends the answers that are ready. */
     MHD_stop_daemon(server->daemon);
+    tunnels_close(&server->tunnels);
     timer_stop(&server->drain);
     timer_stop(&server->run);
 }

@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 #include "net/event_loop.h"
+#include "net/tls.h"
 
 #define HTTP_MAX_BODY_SIZE (5 * MIB)
 
@@ -29,8 +30,10 @@ struct http_message {
 typedef void http_handler(struct http_request *request, const struct http_message *message,
                           void *context);
 
-bool http_server_open(struct event_loop *loop, const char *listen_address, http_handler *handler,
-                      void *context, struct http_server **server_out, struct status *status);
+/* Without `tls`, the address must be on loopback. */
+bool http_server_open(struct event_loop *loop, const char *listen_address, struct tls *tls,
+                      http_handler *handler, void *context, struct http_server **server_out,
+                      struct status *status);
 
 /* Refuses new connections, closes each open one after its next answer, and runs `drained` once no
  * request is under way. */

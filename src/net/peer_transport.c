@@ -3,6 +3,7 @@
 #include "net/peer_transport.h"
 
 #include <inttypes.h>
+#include <xxhash.h>
 
 #include "base/memory.h"
 #include "net/connection.h"
@@ -23,6 +24,7 @@ struct outbound {
     struct peer_decoder decoder;   /* For the other end's hello. */
     int64_t backoff;               /* 0 until an attempt fails, and again once one succeeds. */
     int64_t retry_time;
+    uint64_t failure_hash; /* Of the last reason logged, so that only a new one is logged. */
 };
 
 struct peer {
@@ -45,8 +47,7 @@ struct peer_transport {
     struct network network;
     struct event_loop *loop;
     struct runtime *runtime;
-    uint64_t deployment_id;
-    uint32_t node_id;
+    struct peer_transport_options options;
     struct listener *listener;
     TAILQ_HEAD(, peer) peers;
     TAILQ_HEAD(, inbound) inbound;
@@ -76,8 +77,8 @@ static void send_hello(struct peer_transport *transport, struct connection *conn
                        uint32_t receiver_id, enum channel channel)
 {
     const struct peer_hello hello = {
-        .deployment_id = transport->deployment_id,
-        .sender_id = transport->node_id,
+        .deployment_id = transport->options.deployment_id,
+        .sender_id = transport->options.node_id,
         .receiver_id = receiver_id,
         .channel = channel,
     };
@@ -87,13 +88,13 @@ static void send_hello(struct peer_transport *transport, struct connection *conn
 static bool check_hello(const struct peer_transport *transport, const struct peer_hello *hello,
                         struct status *status)
 {
-    if (hello->deployment_id != transport->deployment_id) {
+    if (hello->deployment_id != transport->options.deployment_id) {
         return FAIL(status, STATUS_PERMISSION_DENIED, "it belongs to another deployment");
     }
-    if (hello->receiver_id != transport->node_id) {
+    if (hello->receiver_id != transport->options.node_id) {
         return FAIL(status, STATUS_PERMISSION_DENIED,
                     "it wants node %" PRIu32 ", and this is node %" PRIu32, hello->receiver_id,
-                    transport->node_id);
+                    transport->options.node_id);
     }
     return true;
 }
@@ -112,7 +113,10 @@ static void on_outbound_ended(void *context, const char *reason)
     struct outbound *outbound = context;
     struct peer *peer = outbound->peer;
     struct runtime *runtime = peer->transport->runtime;
-    if (outbound->backoff == 0 && outbound->channel == CHANNEL_CONTROL) {
+    uint64_t failure_hash = XXH3_64bits(reason, strlen(reason));
+    bool is_news = outbound->backoff == 0 || failure_hash != outbound->failure_hash;
+    outbound->failure_hash = failure_hash;
+    if (is_news && outbound->channel == CHANNEL_CONTROL) {
         LOG_INFO(&runtime->logger, "cannot reach node %" PRIu32 " at %s port %u: %s", peer->id,
                  peer->address.host, peer->address.port, reason);
     }
@@ -151,8 +155,16 @@ static void dial(struct outbound *outbound)
     };
 
     struct peer *peer = outbound->peer;
+    const struct peer_transport_options *options = &peer->transport->options;
+    const char *name = options->tls == NULL ? NULL : options->name_of(options->context, peer->id);
+    if (options->tls != NULL && name == NULL) {
+        return;
+    }
     outbound->connection =
         connection_dial(peer->transport->loop, &peer->address, PATIENCE, &observer, outbound);
+    if (options->tls != NULL) {
+        connection_secure(outbound->connection, tls_session_dial(options->tls, name));
+    }
     connection_set_deadline(outbound->connection, HANDSHAKE_TIMEOUT);
     send_hello(peer->transport, outbound->connection, peer->id, outbound->channel);
 }
@@ -262,11 +274,23 @@ static void expel(struct inbound *inbound, const struct status *cause)
     on_inbound_ended(inbound, cause->message);
 }
 
+static bool check_certificate(const struct inbound *inbound, struct status *status)
+{
+    const struct peer_transport_options *options = &inbound->transport->options;
+    if (options->tls == NULL) {
+        return true;
+    }
+    const char *name = options->name_of(options->context, inbound->decoder.hello.sender_id);
+    return name == NULL || connection_is_with(inbound->connection, name) ||
+           FAIL(status, STATUS_PERMISSION_DENIED,
+                "it claims to be %s, but its certificate does not say so", name);
+}
+
 static bool admit(struct inbound *inbound, struct status *status)
 {
     struct peer_transport *transport = inbound->transport;
     const struct peer_hello *hello = &inbound->decoder.hello;
-    if (!check_hello(transport, hello, status)) {
+    if (!check_hello(transport, hello, status) || !check_certificate(inbound, status)) {
         return false;
     }
     inbound->admitted = true;
@@ -317,6 +341,10 @@ static void on_accepted(void *context, uv_tcp_t *socket)
     struct inbound *inbound = NEW(struct inbound);
     inbound->transport = transport;
     inbound->connection = connection_accept(transport->loop, socket, &observer, inbound);
+    if (transport->options.tls != NULL) {
+        connection_secure(inbound->connection,
+                          tls_session_accept(transport->options.tls, TLS_FOR_PEERS));
+    }
     connection_set_deadline(inbound->connection, HANDSHAKE_TIMEOUT);
     TAILQ_INSERT_TAIL(&transport->inbound, inbound, link);
     transport->inbound_count++;
@@ -329,13 +357,12 @@ bool peer_transport_open(struct event_loop *loop, const struct peer_transport_op
     transport->network = (struct network){.set_address = set_address, .send = send_message};
     transport->loop = loop;
     transport->runtime = event_loop_runtime(loop);
-    transport->deployment_id = options->deployment_id;
-    transport->node_id = options->node_id;
+    transport->options = *options;
     TAILQ_INIT(&transport->peers);
     TAILQ_INIT(&transport->inbound);
     if (options->listen_address != NULL &&
-        !listener_open(loop, options->listen_address, on_accepted, transport, &transport->listener,
-                       status)) {
+        !listener_open(loop, options->listen_address, options->tls != NULL, on_accepted, transport,
+                       &transport->listener, status)) {
         free(transport);
         return false;
     }

@@ -2,6 +2,7 @@
 
 #include <netinet/in.h>
 
+#include "base/assert.h"
 #include "base/memory.h"
 
 enum {
@@ -29,6 +30,14 @@ static uv_tcp_t *socket_create(uv_loop_t *loop)
 {
     uv_tcp_t *socket = NEW(uv_tcp_t);
     uv_tcp_init(loop, socket);
+    return socket;
+}
+
+uv_tcp_t *socket_adopt(struct event_loop *loop, int descriptor)
+{
+    uv_tcp_t *socket = socket_create(event_loop_uv(loop));
+    int error = uv_tcp_open(socket, descriptor);
+    ASSERT(error == 0);
     return socket;
 }
 
@@ -67,8 +76,10 @@ static bool check_loopback(const struct addrinfo *list, struct status *status)
     for (const struct addrinfo *entry = list; entry != NULL; entry = entry->ai_next) {
         if (!is_loopback(entry->ai_addr)) {
             return FAIL(status, STATUS_INVALID_ARGUMENT,
-                        "with no credentials to check, Rowboat listens on loopback only; use "
-                        "127.0.0.1, [::1] or localhost");
+                        "without TLS and credentials, Rowboat listens on loopback only. Use "
+                        "127.0.0.1, [::1] or localhost; or give a configuration file a [security] "
+                        "section, then run `rowboat certs` and `rowboat principal add`, as "
+                        "`rowboat certs --help` shows");
         }
     }
     return true;
@@ -132,7 +143,7 @@ static bool listen_on_all(struct listener *listener, uv_loop_t *loop, const stru
 }
 
 static bool start_listening(struct listener *listener, struct event_loop *loop, const char *text,
-                            struct status *status)
+                            bool secure, struct status *status)
 {
     struct address address;
     if (!address_parse(text, &address, status)) {
@@ -143,19 +154,20 @@ static bool start_listening(struct listener *listener, struct event_loop *loop, 
     if (error != 0) {
         return FAIL(status, STATUS_INVALID_ARGUMENT, "%s", uv_strerror(error));
     }
-    bool listening = check_loopback(lookup.addrinfo, status) &&
+    bool listening = (secure || check_loopback(lookup.addrinfo, status)) &&
                      listen_on_all(listener, event_loop_uv(loop), lookup.addrinfo, status);
     uv_freeaddrinfo(lookup.addrinfo);
     return listening;
 }
 
-bool listener_open(struct event_loop *loop, const char *address, listener_callback *accepted,
-                   void *context, struct listener **listener_out, struct status *status)
+bool listener_open(struct event_loop *loop, const char *address, bool secure,
+                   listener_callback *accepted, void *context, struct listener **listener_out,
+                   struct status *status)
 {
     struct listener *listener = NEW(struct listener);
     listener->accepted = accepted;
     listener->context = context;
-    if (!start_listening(listener, loop, address, status)) {
+    if (!start_listening(listener, loop, address, secure, status)) {
         status_add_context(status, "cannot listen on %s",
                            bytes_quote(bytes_of_string(address)).text);
         listener_close(listener);

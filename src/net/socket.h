@@ -11,12 +11,17 @@ struct dialer;
 /* Closes and frees a socket from either source. Its `data` is NULL in any late callback. */
 void socket_close(uv_tcp_t *socket);
 
+/* Takes over one end of a socket pair. */
+uv_tcp_t *socket_adopt(struct event_loop *loop, int descriptor);
+
 /* Owns `socket`. */
 typedef void listener_callback(void *context, uv_tcp_t *socket);
 
-/* Listens on every address that HOST:PORT names, all of which must be loopback addresses. */
-bool listener_open(struct event_loop *loop, const char *address, listener_callback *accepted,
-                   void *context, struct listener **listener_out, struct status *status);
+/* Listens on every address that HOST:PORT names. Unless the caller will make its connections
+ * `secure`, all of them must be loopback addresses. */
+bool listener_open(struct event_loop *loop, const char *address, bool secure,
+                   listener_callback *accepted, void *context, struct listener **listener_out,
+                   struct status *status);
 void listener_close(struct listener *listener);
 
 /* Owns `socket`, which is NULL if `error`, a libuv code, is set. The dialer is gone by then. */

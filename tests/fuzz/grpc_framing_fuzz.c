@@ -9,6 +9,18 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
+static bool inflate_all(struct grpc_decoder *decoder, size_t step)
+{
+    struct status status;
+    while (grpc_decoder_is_compressed(decoder)) {
+        size_t allowance = step;
+        if (!grpc_decoder_inflate(decoder, &allowance, &status)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 /* A hash of the messages before the first fault. */
 static uint64_t decode(struct bytes input, size_t piece_size)
 {
@@ -24,6 +36,9 @@ static uint64_t decode(struct bytes input, size_t piece_size)
         ASSERT(piece.size < offered && decoder.message.size <= MAX_SIZE);
         input = bytes_skip(input, offered - piece.size);
         if (grpc_decoder_has_message(&decoder)) {
+            if (!inflate_all(&decoder, piece_size)) {
+                break;
+            }
             hash = XXH3_64bits_withSeed(decoder.message.data, decoder.message.size, hash);
             grpc_decoder_reset(&decoder);
         }

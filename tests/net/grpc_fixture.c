@@ -67,8 +67,8 @@ void grpc_fixture_open(struct grpc_fixture *fixture, const struct grpc_limits *l
     fixture_open(&fixture->base);
     fixture->address = fixture_address(&fixture->base, 0);
     struct status status;
-    CHECK(grpc_server_open(fixture->base.loop, fixture->address, &fixture->server, &status), "%s",
-          status.message);
+    CHECK(grpc_server_open(fixture->base.loop, fixture->address, NULL, &fixture->server, &status),
+          "%s", status.message);
     grpc_server_set_limits(fixture->server, limits);
     for (size_t index = 0; index < COUNT_OF(methods); index++) {
         grpc_server_add_method(fixture->server, &methods[index], fixture);

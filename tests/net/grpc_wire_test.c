@@ -34,6 +34,12 @@ static enum status_code decode(struct bytes input, size_t max_size, struct bytes
         grpc_decoder_feed(&decoder, &piece, &status);
         input = bytes_skip(input, size);
     }
+    while (status.code == STATUS_OK && grpc_decoder_is_compressed(&decoder)) {
+        size_t allowance = 1 + random_below(&random, 64 * KIB);
+        size_t limit = (decoder.inflater == NULL ? 0 : decoder.message.size) + allowance + 16 * KIB;
+        grpc_decoder_inflate(&decoder, &allowance, &status);
+        CHECK(decoder.message.size <= limit, "one step inflated too much");
+    }
     CHECK(decoder.message.size <= max_size + 16 * KIB, "it grew to %zu", decoder.message.size);
     if (status.code == STATUS_OK) {
         CHECK(grpc_decoder_has_message(&decoder), "no message");

@@ -40,7 +40,7 @@ static void rig_open(struct rig *rig)
     fixture_open(&rig->base);
     const char *address = fixture_address(&rig->base, 0);
     struct status status;
-    CHECK(http_server_open(rig->base.loop, address, handle, rig, &rig->server, &status), "%s",
+    CHECK(http_server_open(rig->base.loop, address, NULL, handle, rig, &rig->server, &status), "%s",
           status.message);
     raw_open(&rig->raw, &rig->base, address);
 }

@@ -33,8 +33,11 @@ static void on_disconnected(void *context, uint32_t node_id)
 /* Node N listens on the fixture's port N, and knows nodes 1 and 2. */
 static void open_node(struct node *node, struct fixture *fixture, uint32_t id)
 {
-    const struct peer_transport_options options = {fixture_address(fixture, (int)id), DEPLOYMENT,
-                                                   id};
+    const struct peer_transport_options options = {
+        .listen_address = fixture_address(fixture, (int)id),
+        .deployment_id = DEPLOYMENT,
+        .node_id = id,
+    };
     struct status status;
     *node = (struct node){0};
     CHECK(peer_transport_open(fixture->loop, &options, &node->transport, &status), "%s",

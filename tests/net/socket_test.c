@@ -11,7 +11,8 @@ static void check_refused(struct fixture *fixture, const char *address, const ch
 {
     struct listener *listener = NULL;
     struct status status;
-    cr_assert(!listener_open(fixture->loop, address, count_and_close, NULL, &listener, &status));
+    cr_assert(
+        !listener_open(fixture->loop, address, false, count_and_close, NULL, &listener, &status));
     cr_assert(strstr(status.message, address) && strstr(status.message, cause), "%s",
               status.message);
 }
@@ -42,7 +43,8 @@ TEST(socket, resolves_names_and_reports_a_port_in_use)
     size_t accepted = 0;
     struct listener *listener = NULL;
     struct status status;
-    cr_assert(listener_open(fixture.loop, by_name, count_and_close, &accepted, &listener, &status));
+    cr_assert(listener_open(fixture.loop, by_name, false, count_and_close, &accepted, &listener,
+                            &status));
     check_reachable(&fixture, by_name);
     check_reachable(&fixture, fixture_address(&fixture, 0));
     cr_assert_eq(accepted, 2);
@@ -59,7 +61,8 @@ TEST(socket, speaks_ipv6)
     size_t accepted = 0;
     struct listener *listener = NULL;
     struct status status;
-    if (!listener_open(fixture.loop, address, count_and_close, &accepted, &listener, &status)) {
+    if (!listener_open(fixture.loop, address, false, count_and_close, &accepted, &listener,
+                       &status)) {
         cr_assert(strstr(status.message, "does not have that address"), "%s", status.message);
         fixture_close(&fixture);
         cr_skip_test("IPv6 is off");
@@ -78,7 +81,8 @@ TEST(socket, dialling_can_be_abandoned_at_any_step)
     struct listener *listener = NULL;
     struct status status;
     const char *address = fixture_address(&fixture, 0);
-    cr_assert(listener_open(fixture.loop, address, count_and_close, &accepted, &listener, &status));
+    cr_assert(listener_open(fixture.loop, address, false, count_and_close, &accepted, &listener,
+                            &status));
     for (int attempt = 0; attempt < 200; attempt++) {
         struct raw_client raw;
         raw_open(&raw, &fixture, address);

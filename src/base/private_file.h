@@ -1,0 +1,18 @@
+/* private_file.h: files that hold secrets, and that only their owner may use. */
+#ifndef ROWBOAT_BASE_PRIVATE_FILE_H
+#define ROWBOAT_BASE_PRIVATE_FILE_H
+
+#include "base/bytes.h"
+#include "base/status.h"
+
+/* Fails with INVALID_ARGUMENT if the file is missing or others have any right to it. */
+bool private_file_check(const char *path, struct status *status);
+
+/* Writes a new file whole and syncs it. Fails with ALREADY_EXISTS rather than replace one. */
+bool private_file_create(const char *path, struct bytes contents, struct status *status);
+
+/* The same, but takes the place, and the owner, of any earlier file. Readers see one or the
+ * other. */
+bool private_file_replace(const char *path, struct bytes contents, struct status *status);
+
+#endif
