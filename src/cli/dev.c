@@ -63,6 +63,19 @@ static bool parse_options(char **arguments, const char **data_out, struct loopba
            parse_number("--port", port, UINT16_MAX, &shape->first_port, status);
 }
 
+/* A node left running would answer for the one that cannot start in its place. */
+static bool check_none_running(const struct config *config, struct status *status)
+{
+    for (size_t index = 0; index < config->node_count; index++) {
+        if (console_client_probe(config->nodes[index].http, "/healthz")) {
+            return FAIL(status, STATUS_FAILED_PRECONDITION,
+                        "a node is already running on %s; stop it, or choose another --port",
+                        config->nodes[index].http);
+        }
+    }
+    return true;
+}
+
 /* Also returns true, early, if asked to stop. */
 static bool await_readiness(struct dev_nodes *nodes, struct status *status)
 {
@@ -146,7 +159,8 @@ static enum exit_code run_dev(char **arguments)
     struct status status;
     enum exit_code code;
     if (parse_options(arguments, &data, &shape, &status) &&
-        dev_directory_open(&directory, data != NULL ? data : DEFAULT_DATA, shape, &status)) {
+        dev_directory_open(&directory, data != NULL ? data : DEFAULT_DATA, shape, &status) &&
+        check_none_running(&directory.config, &status)) {
         code = run_nodes(&directory);
     } else {
         code = subcommand_fail(&status);

@@ -120,7 +120,7 @@ TEST(dev, outlives_its_nodes_and_leaves_one_started_by_hand)
     expect_clean_stop(dev.pid, SIGTERM, dev.log_path);
     cr_assert(console_client_probe(http, "/readyz"));
 
-    expect_run(ARGUMENTS("dev", "--data", dev.directory), 1, "node-1 is in use");
+    expect_run(ARGUMENTS("dev", "--data", dev.directory), 1, "a node is already running");
     expect_clean_stop(pid, SIGTERM, dev.log_path);
     clean_up(&dev);
 }

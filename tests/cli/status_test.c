@@ -38,6 +38,7 @@ TEST(status, a_deposed_leader_is_neither_named_nor_believed)
         1, true, CONSENSUS_LEADER, 1, 7, 91, 90, {{west, 12, 1500 * MILLISECOND}}, 1};
     survey.reports[1] =
         (struct node_report){2, true, CONSENSUS_LEADER, 2, 6, 80, 80, {{west, 2, SECOND}}, 1};
+    survey.reports[2].node_id = 3;
     survey.reports[3] =
         (struct node_report){4, true, CONSENSUS_CANDIDATE, 0, 3, 5, 5, {{east, 0, 0}}, 1};
 
