@@ -40,7 +40,7 @@ static bool start_message(struct grpc_decoder *decoder, struct status *status)
         return FAIL(status, STATUS_INTERNAL, "the message is compressed, with no grpc-encoding");
     }
     if (decoder->missing > decoder->max_size) {
-        return FAIL(status, STATUS_RESOURCE_EXHAUSTED,
+        return FAIL(status, STATUS_INVALID_ARGUMENT,
                     "the message has %zu bytes, and the limit is %zu", decoder->missing,
                     decoder->max_size);
     }
@@ -119,7 +119,7 @@ bool grpc_decoder_inflate(struct grpc_decoder *decoder, size_t *allowance, struc
     while (result == Z_OK && *allowance > 0) {
         result = inflate_step(decoder, allowance);
         if (decoder->message.size > decoder->max_size) {
-            return FAIL(status, STATUS_RESOURCE_EXHAUSTED,
+            return FAIL(status, STATUS_INVALID_ARGUMENT,
                         "the message decompresses to more than the limit of %zu bytes",
                         decoder->max_size);
         }

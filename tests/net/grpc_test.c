@@ -54,7 +54,7 @@ TEST(grpc, carries_messages_up_to_the_methods_limit)
     }
     check_call(&fixture,
                REQUEST(ECHO_PATH, .message = fixture_pattern(&fixture.base, ECHO_LIMIT + 1)),
-               STATUS_RESOURCE_EXHAUSTED, "12582913 bytes");
+               STATUS_INVALID_ARGUMENT, "12582913 bytes");
     check_reply(&fixture, REQUEST(ECHO_PATH, .message = LITERAL("after")), LITERAL("after"));
     grpc_fixture_close(&fixture);
 }

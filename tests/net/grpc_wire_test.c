@@ -59,8 +59,8 @@ TEST(grpc_wire, inflates_up_to_the_limit_and_no_further)
         struct buffer framed = compressed_message(plain);
         struct bytes input = buffer_bytes(&framed);
         cr_assert_eq(decode(input, plain.size, plain), STATUS_OK);
-        cr_assert_eq(decode(input, plain.size - 1, plain), STATUS_RESOURCE_EXHAUSTED);
-        cr_assert_eq(decode(input, plain.size / 2, plain), STATUS_RESOURCE_EXHAUSTED);
+        cr_assert_eq(decode(input, plain.size - 1, plain), STATUS_INVALID_ARGUMENT);
+        cr_assert_eq(decode(input, plain.size / 2, plain), STATUS_INVALID_ARGUMENT);
         buffer_free(&framed);
     }
     free(zeros);
