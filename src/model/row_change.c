@@ -3,6 +3,8 @@
 #include "base/assert.h"
 #include "model/fragment.h"
 
+#define MISMATCH "Column family type mismatch: "
+
 enum {
     KEPT_ITEM_CAPACITY = 4096
 };
@@ -47,8 +49,7 @@ bool row_change_find_plain_family(const struct table *table, struct bytes name,
     }
     return (*family_out)->aggregator == AGGREGATOR_NONE ||
            FAIL(status, STATUS_INVALID_ARGUMENT,
-                "Column family \"%s\" is an aggregate, which only AddToCell, MergeToCell and "
-                "deletes can change",
+                MISMATCH "only AddToCell, MergeToCell and deletes can change aggregate \"%s\"",
                 bytes_quote(name).text);
 }
 
@@ -117,7 +118,7 @@ static bool make_state(struct row_change *change, const struct mutation *mutatio
     if (mutation->kind == MUTATION_MERGE_STATE) {
         return aggregate_state_is_valid(item->aggregator, item->value) ||
                FAIL(status, STATUS_INVALID_ARGUMENT,
-                    "The input to MergeToCell is not a valid state for column family \"%s\"",
+                    MISMATCH "the input to MergeToCell is not a valid state for \"%s\"",
                     bytes_quote(mutation->family).text);
     }
     bool takes_bytes = item->aggregator == AGGREGATOR_HLL_OF_BYTES;
@@ -125,7 +126,7 @@ static bool make_state(struct row_change *change, const struct mutation *mutatio
     if (takes_bytes != (mutation->kind == MUTATION_ADD_BYTES) ||
         !aggregate_state_of_input(item->aggregator, item->value, &change->scratch)) {
         return FAIL(status, STATUS_INVALID_ARGUMENT,
-                    "The input to AddToCell must be %s for column family \"%s\"",
+                    MISMATCH "the input to AddToCell must be %s for \"%s\"",
                     takes_bytes ? "bytes" : "an int64", bytes_quote(mutation->family).text);
     }
     item->value = arena_copy(&change->states, buffer_bytes(&change->scratch));
@@ -141,7 +142,7 @@ static bool add_input(struct row_change *change, const struct mutation *mutation
     }
     if (family->aggregator == AGGREGATOR_NONE) {
         return FAIL(status, STATUS_INVALID_ARGUMENT,
-                    "AddToCell and MergeToCell need an aggregate column family, and \"%s\" is not",
+                    MISMATCH "AddToCell and MergeToCell need an aggregate, and \"%s\" is not",
                     bytes_quote(mutation->family).text);
     }
     if (mutation->kind == MUTATION_MERGE_NOTHING) {
