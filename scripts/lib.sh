@@ -108,14 +108,16 @@ install_build_packages() {
 
 # Fills $VENV with the official Python clients, pytest and the Python linters.
 install_python_packages() {
-    local wanted
+    # The Tablestore SDK asks for an older protobuf than Google's client does, but works with both.
+    local wanted tablestore=tablestore==6.4.8
     mapfile -t wanted < <(grep -hv '^#' "$ROOT"/{scripts,tests/clients/python}/requirements.txt)
     install_packages python3-venv
-    if [[ $(cat "$VENV/installed" 2>/dev/null) != "${wanted[*]}" ]]; then
-        say "Installing with pip, into build/venv: ${wanted[*]}"
+    if [[ $(cat "$VENV/installed" 2>/dev/null) != "${wanted[*]} $tablestore" ]]; then
+        say "Installing with pip, into build/venv: ${wanted[*]} $tablestore"
         python3 -m venv "$VENV"
         "$VENV/bin/pip" install --quiet --disable-pip-version-check "${wanted[@]}"
-        echo "${wanted[*]}" >"$VENV/installed"
+        "$VENV/bin/pip" install --quiet --disable-pip-version-check --no-deps "$tablestore"
+        echo "${wanted[*]} $tablestore" >"$VENV/installed"
     fi
 }
 

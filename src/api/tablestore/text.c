@@ -28,7 +28,7 @@ struct shown text_show(struct bytes text)
 }
 
 /* Letters, digits, '_' and `extra`. */
-static bool is_name(struct bytes name, char extra)
+static bool is_name(struct bytes name, uint8_t extra)
 {
     for (size_t index = 0; index < name.size; index++) {
         uint8_t character = name.data[index];

@@ -8,7 +8,14 @@ os.environ.update(NO_GCE_CHECK="true", no_grpc_proxy="127.0.0.1", GRPC_VERBOSITY
 
 import pytest
 from endpoint import Endpoint, instance_name, unique
+from ots import Client
 from servers import Deployment, Server, running
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--increments", type=int, default=1280, help="how many to make while leaders are killed"
+    )
 
 
 @pytest.fixture(scope="session")
@@ -73,3 +80,18 @@ def table_name(node, instance):
 def table(node, table_name):
     """The data client's handle on that table."""
     return node.open(table_name)
+
+
+@pytest.fixture
+def connect_ots():
+    """Makes a Tablestore client, and closes it after the test."""
+    with contextlib.ExitStack() as stack:
+        yield lambda *arguments, **options: stack.enter_context(
+            contextlib.closing(Client(*arguments, **options))
+        )
+
+
+@pytest.fixture
+def ots(server, connect_ots):
+    """A Tablestore client for `server`, in an instance that nothing has used."""
+    return connect_ots(server.http, unique("instance"))

@@ -10,6 +10,7 @@ import signal
 import socket
 import subprocess
 import time
+import urllib.request
 from pathlib import Path
 
 import grpc
@@ -21,9 +22,10 @@ SANITIZER_REPORT = re.compile(r"Sanitizer|runtime error:")
 
 def wait_until(condition, what):
     deadline = time.monotonic() + PATIENCE_SECONDS
-    while not condition():
+    while not (result := condition()):
         assert time.monotonic() < deadline, f"gave up waiting until {what}"
         time.sleep(0.02)
+    return result
 
 
 def _listen(port):
@@ -95,14 +97,14 @@ class Server:
 
     def __init__(self, directory, port):
         self.address = f"127.0.0.1:{port}"
-        self._http = f"127.0.0.1:{port + 1}"
+        self.http = f"127.0.0.1:{port + 1}"
         self._directory = directory
 
     def start(self):
         self.process = Process(
             self._directory / "serve.log",
             *("serve", "--data", self._directory / "data"),
-            *("--listen", self.address, "--http", self._http),
+            *("--listen", self.address, "--http", self.http),
         )
         self.process.wait_until(lambda: is_serving(self.address), "the node serves")
 
@@ -138,10 +140,19 @@ class Deployment:
     def address(self, cluster, index=0):
         return self._members(cluster)[index]["grpc"]
 
-    @contextlib.contextmanager
+    def leader(self, cluster):
+        """Waits until the cluster has a leader, and returns its entry in `nodes`."""
+        members = {node["name"]: node for node in self._members(cluster)}
+        name = wait_until(lambda: self._status(cluster)["leader"], f"{cluster} has a leader")
+        return members[name]
+
     def outage(self, cluster, spared=0):
         """Kills all but the first `spared` nodes of the cluster, and afterwards restarts them."""
-        members = self._members(cluster)[spared:]
+        return self.without(self._members(cluster)[spared:])
+
+    @contextlib.contextmanager
+    def without(self, members):
+        """Kills the nodes, and afterwards restarts them."""
         for node in members:
             self._kill(node)
         try:
@@ -151,8 +162,13 @@ class Deployment:
                 self._restart(node)
             for node in members:
                 self._restarted[node["name"]].wait_until(
-                    lambda node=node: is_serving(node["grpc"]), f"{cluster} serves again"
+                    lambda node=node: is_serving(node["grpc"]), f"{node['name']} serves again"
                 )
+
+    def _status(self, cluster):
+        without_proxy = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        with without_proxy.open(f"http://{self._members(cluster)[0]['http']}/status") as page:
+            return next(item for item in json.load(page)["clusters"] if item["name"] == cluster)
 
     def _members(self, cluster):
         return [node for node in self.nodes if node["cluster"] == cluster]
