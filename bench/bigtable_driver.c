@@ -159,6 +159,7 @@ static void check_rows(const struct operation *operation, struct bytes response,
 
 const struct driver BIGTABLE_DRIVER = {
     .name = "bigtable",
+    .transport = &GRPC_TRANSPORT,
     .methods =
         {
             [OPERATION_CREATE_TABLE] = {CREATE_TABLE, encode_create_table, check_acknowledgement},

@@ -20,7 +20,7 @@ WARM_UP_SECONDS = 1
 @dataclass(frozen=True)
 class Peer:
     name: str
-    find: Callable[[], Path | None]
+    find: Callable[[], Path | None] | None  # None for Rowboat itself.
     start: Callable[[Launcher, Path, int], Server]
 
 
@@ -32,6 +32,7 @@ class Suite:
     rows: int = 10_000
     in_flight: int = 64
     seconds: int = 1
+    driver: str = "bigtable"  # The API through which Rowboat is driven.
 
     def __str__(self) -> str:
         return (
@@ -42,6 +43,7 @@ class Suite:
 
 EMULATOR = Peer("emulator", find_emulator, Launcher.emulator)
 ETCD = Peer("etcd", find_etcd, Launcher.etcd)
+OWN_GRPC = Peer("its own gRPC API", None, Launcher.rowboat)
 
 SUITES = {
     "quick": Suite(EMULATOR, "write batch read scan"),
@@ -53,6 +55,9 @@ SUITES = {
     "large": Suite(EMULATOR, "write batch read ycsb-a scan", rows=1_000_000, seconds=10),
     "etcd-3": Suite(ETCD, "write write-10 conditional read ycsb-a scan batch", nodes=3, seconds=2),
     "etcd-1": Suite(ETCD, "write conditional read", in_flight=1, seconds=2),
+    "tablestore": Suite(
+        OWN_GRPC, "increment write read batch scan", seconds=2, driver="tablestore"
+    ),
 }
 
 
@@ -141,14 +146,14 @@ def compare(options: argparse.Namespace, suite: Suite, servers: list[Server]) ->
 def run_suite(options: argparse.Namespace, name: str) -> None:
     suite = SUITES[name]
     print(f"\n{name}: {suite}", flush=True)
-    peer_program = suite.peer.find()
+    peer_program = suite.peer.find() if suite.peer.find else options.rowboat
     if peer_program is None:
         print(f"skipped: {suite.peer.name} is not installed; see bench/README.md")
         return
     with ExitStack() as stack:
         directory = stack.enter_context(tempfile.TemporaryDirectory(dir=options.data))
         launcher = Launcher(stack, Path(directory))
-        rowboat = launcher.rowboat(options.rowboat, suite.nodes)
+        rowboat = launcher.rowboat(options.rowboat, suite.nodes, suite.driver)
         compare(options, suite, [rowboat, suite.peer.start(launcher, peer_program, suite.nodes)])
 
 
@@ -159,11 +164,11 @@ def positive(text: str) -> int:
 
 
 def parse_options() -> argparse.Namespace:
-    listing = "".join(f"\n  {name:<9} {suite}" for name, suite in SUITES.items())
+    listing = "".join(f"\n  {name:<10} {suite}" for name, suite in SUITES.items())
     parser = argparse.ArgumentParser(
         prog="scripts/bench",
         description=__doc__,
-        epilog=f"suites:{listing}\n  all       each but quick",
+        epilog=f"suites:{listing}\n  all        each but quick",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     workloads = SUITES["emulator"].workloads.split()

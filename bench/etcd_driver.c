@@ -118,6 +118,7 @@ static void check_pairs(const struct operation *operation, struct bytes response
 
 const struct driver ETCD_DRIVER = {
     .name = "etcd",
+    .transport = &GRPC_TRANSPORT,
     .methods =
         {
             [OPERATION_WRITE] = {PUT, encode_write, check_acknowledgement},

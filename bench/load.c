@@ -29,7 +29,7 @@ struct options {
 static void print_usage(FILE *stream)
 {
     fputs("Usage: load [OPTION...] WORKLOAD HOST:PORT...\n\n"
-          "  --driver NAME   bigtable (the default) or etcd\n"
+          "  --driver NAME   bigtable (the default), etcd or tablestore\n"
           "  --rows N        rows in the table, a multiple of 1000 (10000)\n"
           "  --in-flight N   operations under way at once (64)\n"
           "  --seconds N     how long to run (2)\n\n"
@@ -52,7 +52,7 @@ static int64_t parse_count(const char *option, const char *text, int64_t limit)
 
 static const struct driver *parse_driver(const char *name)
 {
-    const struct driver *drivers[] = {&BIGTABLE_DRIVER, &ETCD_DRIVER};
+    const struct driver *drivers[] = {&BIGTABLE_DRIVER, &ETCD_DRIVER, &TABLESTORE_DRIVER};
     for (size_t index = 0; index < COUNT_OF(drivers); index++) {
         if (strcmp(drivers[index]->name, name) == 0) {
             return drivers[index];

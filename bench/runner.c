@@ -1,7 +1,6 @@
 #include "bench/runner.h"
 
 #include "base/memory.h"
-#include "bench/grpc_client.h"
 
 #define SILENCE_LIMIT_MICROS MINUTE
 
@@ -12,7 +11,7 @@ enum {
 /* One of the operations in flight, and those that follow it. */
 struct slot {
     struct runner *runner;
-    struct grpc_client *client;
+    void *client;
     struct operation operation;
     struct answer answer;
     int64_t start_micros;
@@ -76,7 +75,8 @@ static void on_finished(void *context, const struct status *status, struct bytes
     }
 
     runner->busy_count--;
-    if (runner->last_answer_micros < runner->end_micros && !grpc_client_is_broken(slot->client)) {
+    if (runner->last_answer_micros < runner->end_micros &&
+        !runner->driver->transport->is_broken(slot->client)) {
         start_next(slot);
     }
     if (runner->busy_count == 0) {
@@ -99,7 +99,7 @@ static void start_operation(struct slot *slot)
         .path = method->path,
         .message = buffer_bytes(&runner->request),
     };
-    grpc_client_start(slot->client, &request, &observer, slot);
+    runner->driver->transport->start(slot->client, &request, &observer, slot);
 }
 
 static void start_next(struct slot *slot)
@@ -132,13 +132,16 @@ struct runner *runner_create(const struct driver *driver, const char *const *end
 
     runner->slots = memory_allocate_zeroed(in_flight, sizeof *runner->slots);
     runner->slot_count = in_flight;
-    runner->client_count = MIN(endpoint_count * CONNECTIONS_PER_ENDPOINT, in_flight);
+    runner->client_count = driver->transport->is_multiplexed
+                               ? MIN(endpoint_count * CONNECTIONS_PER_ENDPOINT, in_flight)
+                               : in_flight;
     for (size_t index = 0; index < in_flight; index++) {
         struct slot *slot = &runner->slots[index];
         slot->runner = runner;
-        slot->client = index < runner->client_count
-                           ? grpc_client_open(runner->loop, endpoints[index % endpoint_count])
-                           : runner->slots[index - runner->client_count].client;
+        slot->client =
+            index < runner->client_count
+                ? driver->transport->open(runner->loop, endpoints[index % endpoint_count])
+                : runner->slots[index - runner->client_count].client;
     }
     return runner;
 }
@@ -146,7 +149,7 @@ struct runner *runner_create(const struct driver *driver, const char *const *end
 void runner_destroy(struct runner *runner)
 {
     for (size_t index = 0; index < runner->client_count; index++) {
-        grpc_client_close(runner->slots[index].client);
+        runner->driver->transport->close(runner->slots[index].client);
     }
     event_loop_destroy(runner->loop);
     buffer_free(&runner->request);

@@ -107,14 +107,14 @@ class Launcher:
                 raise BenchmarkError(f"{name} did not start:\n{self.log.read_text()}")
             time.sleep(0.05)
 
-    def rowboat(self, program: Path, node_count: int) -> Server:
-        data = self.directory / "rowboat"
+    def rowboat(self, program: Path, node_count: int, driver: str = "bigtable") -> Server:
+        data = self.directory / f"rowboat-{driver}"
         shape = ["--clusters", 1, "--nodes", node_count]
         self.spawn(program, "dev", *shape, "--data", data, "--port", next(self.port_blocks))
         self.wait_until((data / "nodes.json").exists, "rowboat")
         nodes = json.loads((data / "nodes.json").read_text())
-        endpoints = [node["grpc"] for node in nodes]
-        return Server("rowboat", "bigtable", endpoints, [node["pid"] for node in nodes])
+        endpoints = [node["http" if driver == "tablestore" else "grpc"] for node in nodes]
+        return Server("rowboat", driver, endpoints, [node["pid"] for node in nodes])
 
     def emulator(self, program: Path, node_count: int) -> Server:
         assert node_count == 1
