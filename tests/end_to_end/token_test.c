@@ -25,7 +25,8 @@ TEST(token, is_false_while_a_cluster_is_down_or_behind)
     site_restart_cluster(site, 1);
     cr_assert_str_eq(site_dump(site, second), "");
     cr_assert_not(site_is_consistent(site, second, token, READ_REMOTE_WRITES));
-    cr_assert_not(site_is_consistent(site, second, token, READ_LOCAL_WRITES));
+    /* This mode asks only about the cluster that took the write. */
+    cr_assert(site_is_consistent(site, second, token, READ_LOCAL_WRITES));
 
     site_restart_cluster(site, 0);
     check_true_at_every_node(site, token);
