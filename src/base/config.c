@@ -37,6 +37,8 @@ struct parser {
     bool awaits_handler; /* inih was given a line and has not yet called it a key and a value. */
     int line;            /* The one that an error is about; 0 for the whole file. */
     int heading_lines[MAX_NODES];
+    int security_line; /* Of its heading; 0 if there is none. */
+    bool in_security;
     struct used_address addresses[MAX_NODES * ADDRESSES_PER_NODE];
     size_t address_count;
 };
@@ -66,22 +68,28 @@ static void cut_comment(char *line)
 }
 
 /* Names become directory names and parts of Bigtable resource names. */
-static bool parse_name(struct parser *parser, const char *text, const char **name_out)
+bool config_parse_name(const char *text, struct arena *arena, const char **name_out,
+                       struct status *status)
 {
-    char *name = arena_format(&parser->config->arena, "%s", text);
+    char *name = arena_format(arena, "%s", text);
     size_t length = 0;
     for (; name[length] != '\0'; length++) {
         name[length] = (char)tolower((unsigned char)name[length]);
     }
     if (length > MAX_NAME_LENGTH || !isalnum((unsigned char)name[0]) ||
         strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789-_.") != length) {
-        return INVALID(parser,
-                       "bad name \"%s\": use up to %d letters, digits, '-', '_' and '.', starting "
-                       "with a letter or a digit",
-                       QUOTE(text), MAX_NAME_LENGTH);
+        return FAIL(status, STATUS_INVALID_ARGUMENT,
+                    "bad name \"%s\": use up to %d letters, digits, '-', '_' and '.', starting "
+                    "with a letter or a digit",
+                    QUOTE(text), MAX_NAME_LENGTH);
     }
     *name_out = name;
     return true;
+}
+
+static bool parse_name(struct parser *parser, const char *text, const char **name_out)
+{
+    return config_parse_name(text, &parser->config->arena, name_out, parser->status);
 }
 
 static bool parse_address(struct parser *parser, const char *text, const char **address_out)
@@ -101,10 +109,10 @@ static bool parse_address(struct parser *parser, const char *text, const char **
     return true;
 }
 
-static bool parse_directory(struct parser *parser, const char *text, const char **path_out)
+static bool parse_path(struct parser *parser, const char *text, const char **path_out)
 {
     if (text[0] == '~') {
-        return INVALID(parser, "'~' is not expanded here; write the directory's full path");
+        return INVALID(parser, "'~' is not expanded here; write the full path");
     }
     const char *slash = strrchr(parser->path, '/');
     int folder_length = text[0] == '/' || slash == NULL ? 0 : (int)(slash + 1 - parser->path);
@@ -121,7 +129,7 @@ static const struct setting {
     {"grpc", offsetof(struct node_config, grpc), parse_address},
     {"http", offsetof(struct node_config, http), parse_address},
     {"peer", offsetof(struct node_config, peer), parse_address},
-    {"data", offsetof(struct node_config, data), parse_directory},
+    {"data", offsetof(struct node_config, data), parse_path},
 };
 
 static const char **field_of(struct node_config *node, const struct setting *setting)
@@ -139,6 +147,32 @@ static const struct setting *find_setting(const char *key)
     return NULL;
 }
 
+static bool check_value(struct parser *parser, const char *key, const char *value)
+{
+    if (value[0] == '\0') {
+        return INVALID(parser, "\"%s\" has no value", key);
+    }
+    if (value[0] == '"' || value[0] == '\'') {
+        return INVALID(parser, "write the value of \"%s\" without quotes", key);
+    }
+    return true;
+}
+
+static bool parse_security_setting(struct parser *parser, const char *key, const char *value)
+{
+    const char **field = &parser->config->certificates;
+    if (strcasecmp(key, "credentials") == 0) {
+        field = &parser->config->credentials;
+    } else if (strcasecmp(key, "certificates") != 0) {
+        return INVALID(parser, "unknown key \"%s\"; [security] takes certificates and credentials",
+                       QUOTE(key));
+    }
+    if (*field != NULL) {
+        return INVALID(parser, "\"%s\" is set twice", key);
+    }
+    return check_value(parser, key, value) && parse_path(parser, value, field);
+}
+
 static bool parse_setting(struct parser *parser, const char *key, const char *value)
 {
     const struct setting *setting = find_setting(key);
@@ -154,13 +188,8 @@ static bool parse_setting(struct parser *parser, const char *key, const char *va
     if (*field_of(node, setting) != NULL) {
         return INVALID(parser, "\"%s\" is set twice for node %s", setting->key, node->name);
     }
-    if (value[0] == '\0') {
-        return INVALID(parser, "\"%s\" has no value", setting->key);
-    }
-    if (value[0] == '"' || value[0] == '\'') {
-        return INVALID(parser, "write the value of \"%s\" without quotes", setting->key);
-    }
-    return setting->parse(parser, value, field_of(node, setting));
+    return check_value(parser, setting->key, value) &&
+           setting->parse(parser, value, field_of(node, setting));
 }
 
 static bool add_node(struct parser *parser, const char *name)
@@ -187,9 +216,15 @@ static bool parse_heading(struct parser *parser, char *line)
     }
     *last = '\0';
     char *heading = trim(line + 1);
+    parser->in_security = strcasecmp(heading, "security") == 0;
+    if (parser->in_security) {
+        parser->security_line = parser->line;
+        return true;
+    }
     size_t word_length = strlen("node");
     if (strncasecmp(heading, "node", word_length) != 0 || !is_blank(heading[word_length])) {
-        return INVALID(parser, "unknown section [%s]; expected [node NAME]", QUOTE(heading));
+        return INVALID(parser, "unknown section [%s]; expected [node NAME] or [security]",
+                       QUOTE(heading));
     }
     const char *name = NULL;
     return parse_name(parser, trim(heading + word_length), &name) && add_node(parser, name);
@@ -243,7 +278,8 @@ static int handle_setting(void *context, const char *section, const char *key, c
     (void)section;
     struct parser *parser = context;
     parser->awaits_handler = false;
-    parser->failed = !parse_setting(parser, key, value);
+    parser->failed = parser->in_security ? !parse_security_setting(parser, key, value)
+                                         : !parse_setting(parser, key, value);
     return !parser->failed;
 }
 
@@ -262,7 +298,7 @@ static bool parse_lines(struct parser *parser)
 
 static bool complete_node(struct parser *parser, struct node_config *node)
 {
-    if (node->data == NULL && !parse_directory(parser, node->name, &node->data)) {
+    if (node->data == NULL && !parse_path(parser, node->name, &node->data)) {
         return false;
     }
     for (size_t index = 0; index < COUNT_OF(SETTINGS); index++) {
@@ -310,6 +346,20 @@ static bool check_clusters(struct parser *parser)
     return true;
 }
 
+static bool check_security(struct parser *parser)
+{
+    const struct config *config = parser->config;
+    parser->line = parser->security_line;
+    if (parser->security_line == 0) {
+        return true;
+    }
+    if (config->certificates == NULL || config->credentials == NULL) {
+        return INVALID(parser, "[security] needs both \"certificates\" and \"credentials\"");
+    }
+    return config_find_node(config, AUTHORITY_NAME) == NULL ||
+           INVALID(parser, "no node may be named " AUTHORITY_NAME ", as the authority's files are");
+}
+
 bool config_load(const char *path, struct config *config, struct status *status)
 {
     struct parser parser = {.path = path, .config = config, .status = status};
@@ -317,7 +367,8 @@ bool config_load(const char *path, struct config *config, struct status *status)
     if (parser.file == NULL) {
         return FAIL(status, STATUS_INVALID_ARGUMENT, "%s: %s", path, strerror(errno));
     }
-    bool loaded = parse_lines(&parser) && complete_nodes(&parser) && check_clusters(&parser);
+    bool loaded = parse_lines(&parser) && complete_nodes(&parser) && check_clusters(&parser) &&
+                  check_security(&parser);
     fclose(parser.file);
     if (loaded) {
         return true;
@@ -345,6 +396,15 @@ const struct node_config *config_find_node(const struct config *config, const ch
         }
     }
     return NULL;
+}
+
+struct key_paths config_key_paths(const struct config *config, const char *name,
+                                  struct arena *arena)
+{
+    return (struct key_paths){
+        .certificate = arena_format(arena, "%s/%s.crt", config->certificates, name),
+        .key = arena_format(arena, "%s/%s.key", config->certificates, name),
+    };
 }
 
 bool config_starts_cluster(const struct config *config, size_t node_index)

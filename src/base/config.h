@@ -26,6 +26,17 @@ struct config {
     /* In file order. The first node's cluster is the first home of the catalog. */
     struct node_config nodes[MAX_NODES];
     size_t node_count;
+    /* From [security]. Both are NULL without it. */
+    const char *certificates; /* A directory. */
+    const char *credentials;  /* A file. */
+};
+
+/* Stands for a node's name in the names of the certificate authority's files. */
+#define AUTHORITY_NAME "ca"
+
+struct key_paths {
+    const char *certificate;
+    const char *key;
 };
 
 /* Fills a zeroed config. An error names the file, the line and the cause. */
@@ -34,6 +45,14 @@ void config_free(struct config *config);
 
 /* NULL if there is none. */
 const struct node_config *config_find_node(const struct config *config, const char *name);
+
+/* Checks the name of a node or a cluster, and puts it in `arena` in lower case. */
+bool config_parse_name(const char *text, struct arena *arena, const char **name_out,
+                       struct status *status);
+
+/* Of a node or of the authority, in a configuration that has [security]. */
+struct key_paths config_key_paths(const struct config *config, const char *name,
+                                  struct arena *arena);
 
 /* Whether the node is the first that the file lists for its cluster. */
 bool config_starts_cluster(const struct config *config, size_t node_index);

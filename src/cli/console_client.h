@@ -4,12 +4,32 @@
 
 #include <jansson.h>
 
-#include "base/status.h"
+#include "base/config.h"
 
-/* Whether GET `path` answers 200. */
+/* For the help of every command that calls console_client_init(). */
+#define CONSOLE_CLIENT_HELP                                                     \
+    "  --token-file FILE  holds a token from `rowboat principal add` (default " \
+    "$ROWBOAT_TOKEN_FILE)\n"                                                    \
+    "  --ca FILE          the deployment's ca.crt (default the configuration's, or $ROWBOAT_CA)\n"
+
+/* How to reach a secured deployment. A zeroed one speaks plain HTTP, and has no credentials. */
+struct console_client {
+    const char *authority;  /* The value of --ca. NULL trusts the system's authorities. */
+    const char *token_file; /* The value of --token-file. */
+    bool uses_tls;
+    char token[256];
+};
+
+/* Fills in what the options left out, and reads the token. The client borrows from `config`, which
+ * may be empty. */
+bool console_client_init(struct console_client *client, struct config *config,
+                         struct status *status);
+
+/* Whether GET `path` answers 200, in plain HTTP. */
 bool console_client_probe(const char *address, const char *path);
 
 /* Release *page_out with json_decref(). */
-bool console_client_get_status(const char *address, json_t **page_out, struct status *status);
+bool console_client_get_status(const struct console_client *client, const char *address,
+                               json_t **page_out, struct status *status);
 
 #endif

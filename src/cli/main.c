@@ -5,9 +5,8 @@
 #include "cli/subcommand.h"
 
 static const struct subcommand *const SUBCOMMANDS[] = {
-    &SERVE_SUBCOMMAND,
-    &DEV_SUBCOMMAND,
-    &STATUS_SUBCOMMAND,
+    &SERVE_SUBCOMMAND, &DEV_SUBCOMMAND,       &STATUS_SUBCOMMAND,
+    &CERTS_SUBCOMMAND, &PRINCIPAL_SUBCOMMAND,
 };
 
 static void print_help(FILE *stream)
@@ -19,7 +18,7 @@ static void print_help(FILE *stream)
           "Commands:\n",
           stream);
     for (size_t index = 0; index < COUNT_OF(SUBCOMMANDS); index++) {
-        fprintf(stream, "  %-8s %s\n", SUBCOMMANDS[index]->name, SUBCOMMANDS[index]->summary);
+        fprintf(stream, "  %-10s %s\n", SUBCOMMANDS[index]->name, SUBCOMMANDS[index]->summary);
     }
     fputs("\n"
           "`rowboat COMMAND --help` describes a command. `rowboat --version` gives the version.\n"

@@ -1,12 +1,15 @@
 #include "cli/server.h"
 
 #include <signal.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "api/bigtable/api.h"
 #include "api/console/console.h"
 #include "api/tablestore/api.h"
+#include "cli/security.h"
 #include "net/peer_transport.h"
 #include "node/identity.h"
 
@@ -20,6 +23,7 @@ struct server {
 
     /* In the order of opening. Each is NULL until it is open. */
     struct event_loop *loop;
+    struct security security;
     struct disk *disk;
     struct grpc_server *grpc;
     struct http_server *http;
@@ -115,16 +119,31 @@ static bool identify(struct server *server, struct peer_transport_options *peer_
     return known;
 }
 
+static const char *name_of_peer(void *context, uint32_t node_id)
+{
+    const struct server *server = context;
+    const struct topology *topology = node_topology(server->node);
+    const struct topology_node *peer = topology_find_node(topology, node_id);
+    for (size_t index = 0; peer == NULL && index < topology->departed_count; index++) {
+        peer = topology->departed[index].id == node_id ? &topology->departed[index] : NULL;
+    }
+    return peer == NULL ? NULL : peer->config->name;
+}
+
 /* Before the node, so that a wrong address founds nothing. No request comes until the loop runs. */
 static bool open_ports(struct server *server, struct status *status)
 {
+    struct tls *tls = server->security.tls;
     struct peer_transport_options peer_options = {
         .listen_address = server->self->peer,
+        .tls = tls,
+        .name_of = name_of_peer,
+        .context = server,
     };
     return identify(server, &peer_options, status) &&
-           grpc_server_open(server->loop, server->self->grpc, NULL, &server->grpc, status) &&
-           http_server_open(server->loop, server->self->http, NULL, console_handle,
-                            &server->console, &server->http, status) &&
+           grpc_server_open(server->loop, server->self->grpc, tls, &server->grpc, status) &&
+           http_server_open(server->loop, server->self->http, tls, console_handle, &server->console,
+                            &server->http, status) &&
            peer_transport_open(server->loop, &peer_options, &server->transport, status);
 }
 
@@ -140,10 +159,12 @@ static bool open_node(struct server *server, struct status *status)
     if (!node_open(&options, &server->node, status)) {
         return false;
     }
-    server->bigtable = bigtable_api_open(server->node, server->grpc);
-    server->tablestore = tablestore_api_open(server->node);
+    struct credentials *credentials = server->security.credentials;
+    server->bigtable = bigtable_api_open(server->node, credentials, server->grpc);
+    server->tablestore = tablestore_api_open(server->node, credentials);
     server->console = (struct console){
         .node = server->node,
+        .credentials = credentials,
         .address = server->self->http,
         .post_handler = tablestore_api_handle,
         .post_context = server->tablestore,
@@ -172,6 +193,7 @@ static void close_parts(struct server *server)
     if (server->disk != NULL) {
         disk_close_directory(server->disk);
     }
+    security_close(&server->security);
 }
 
 static void close_loop(struct server *server)
@@ -182,14 +204,27 @@ static void close_loop(struct server *server)
     close(server->signal_descriptor);
 }
 
+/* Every file is private to its owner, and the usual 1,024 descriptors are too few. */
+static void prepare_process(void)
+{
+    umask(S_IRWXG | S_IRWXO);
+    struct rlimit descriptors;
+    getrlimit(RLIMIT_NOFILE, &descriptors);
+    descriptors.rlim_cur = descriptors.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &descriptors);
+}
+
 bool server_run(const struct config *config, const struct node_config *self, struct status *status)
 {
     struct server server = {.self = self};
     topology_found(&server.topology, config);
+    prepare_process();
     if (!open_loop(&server, status)) {
         return false;
     }
-    bool opened = disk_open_directory(self->data, &server.disk, status) &&
+    bool opened = security_open(&server.security, config, self->name,
+                                event_loop_runtime(server.loop), status) &&
+                  disk_open_directory(self->data, &server.disk, status) &&
                   open_ports(&server, status) && open_node(&server, status);
     if (opened) {
         LOG_INFO(logger_of(&server), "serving %s: gRPC on %s, HTTP on %s, data in %s",

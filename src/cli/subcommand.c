@@ -59,6 +59,16 @@ bool subcommand_parse(char **arguments, const struct command_option *options, si
     return true;
 }
 
+bool subcommand_load_secure_config(const char *path, struct config *config, struct status *status)
+{
+    if (path == NULL) {
+        return INVALID("give --config; see --help");
+    }
+    return config_load(path, config, status) &&
+           (config->certificates != NULL ||
+            INVALID("%s has no [security] section; `rowboat certs --help` shows one", path));
+}
+
 enum exit_code subcommand_fail(const struct status *status)
 {
     fprintf(stderr, "rowboat: %s\n", status->message);

@@ -2,7 +2,7 @@
 #ifndef ROWBOAT_CLI_SUBCOMMAND_H
 #define ROWBOAT_CLI_SUBCOMMAND_H
 
-#include "base/status.h"
+#include "base/config.h"
 
 #define DEFAULT_GRPC_ADDRESS "127.0.0.1:8086"
 #define DEFAULT_HTTP_ADDRESS "127.0.0.1:8087"
@@ -25,6 +25,8 @@ struct subcommand {
 extern const struct subcommand SERVE_SUBCOMMAND;
 extern const struct subcommand DEV_SUBCOMMAND;
 extern const struct subcommand STATUS_SUBCOMMAND;
+extern const struct subcommand CERTS_SUBCOMMAND;
+extern const struct subcommand PRINCIPAL_SUBCOMMAND;
 
 /* Has either a value or a flag, which starts as NULL or false. */
 struct command_option {
@@ -36,6 +38,9 @@ struct command_option {
 /* Accepts `--name VALUE` and `--name=VALUE`, with each option at most once and spelled in full. */
 bool subcommand_parse(char **arguments, const struct command_option *options, size_t option_count,
                       struct status *status);
+
+/* Loads the value of --config, which must have been given, and must have [security]. */
+bool subcommand_load_secure_config(const char *path, struct config *config, struct status *status);
 
 /* Prints the error and returns its exit code: INVALID_ARGUMENT is the user's mistake. */
 enum exit_code subcommand_fail(const struct status *status);

@@ -220,5 +220,7 @@ json_t *deployment_status(const struct deployment_node *node)
 {
     json_t *page = NULL;
     struct status ignored;
-    return console_client_get_status(node->http, &page, &ignored) ? page : NULL;
+    return console_client_get_status(&(struct console_client){0}, node->http, &page, &ignored)
+               ? page
+               : NULL;
 }

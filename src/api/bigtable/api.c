@@ -9,10 +9,13 @@ struct bigtable_api {
     struct service service;
 };
 
-struct bigtable_api *bigtable_api_open(struct node *node, struct grpc_server *server)
+struct bigtable_api *bigtable_api_open(struct node *node, struct credentials *credentials,
+                                       struct grpc_server *server)
 {
     struct bigtable_api *api = NEW(struct bigtable_api);
     api->service.node = node;
+    api->service.credentials = credentials;
+    grpc_server_set_gate(server, call_admit);
     bigtable_data_register(&api->service, server);
     bigtable_admin_register(&api->service, server);
     health_register(&api->service, server);

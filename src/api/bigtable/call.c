@@ -46,6 +46,37 @@ void service_add_methods(struct service *service, struct grpc_server *server,
     }
 }
 
+static bool sign_in(const struct service *service, const struct grpc_call *grpc,
+                    const struct principal **principal_out, struct status *status)
+{
+    struct runtime *runtime = node_runtime(service->node);
+    return credentials_sign_in(service->credentials, grpc_call_header(grpc, "authorization"),
+                               runtime->wall_micros(runtime), principal_out, status);
+}
+
+static bool is_guarded(const struct service *service, const struct method *method)
+{
+    return service->credentials != NULL && method->need.role != ROLE_PUBLIC;
+}
+
+bool call_admit(const struct grpc_call *grpc, void *service, const struct grpc_method *method,
+                struct status *status)
+{
+    const struct principal *principal = NULL;
+    return !is_guarded(service, CONTAINER_OF(method, const struct method, grpc)) ||
+           sign_in(service, grpc, &principal, status);
+}
+
+/* Signs in afresh, since the credentials may have changed while the request arrived. */
+static bool authorize(const struct call *call, struct status *status)
+{
+    const struct principal *principal = NULL;
+    return !is_guarded(call->service, call->method) ||
+           (sign_in(call->service, call->grpc, &principal, status) &&
+            need_check(&call->method->need, principal, call->message, BYTES_EMPTY, call->arena,
+                       status));
+}
+
 void call_begin(struct grpc_call *grpc, struct bytes request, void *service,
                 const struct grpc_method *method)
 {
@@ -62,7 +93,7 @@ void call_begin(struct grpc_call *grpc, struct bytes request, void *service,
 
     struct status status;
     call->message = message_unpack(call->method->request_type, request, arena, &status);
-    if (call->message == NULL) {
+    if (call->message == NULL || !authorize(call, &status)) {
         call_fail(call, &status);
         return;
     }

@@ -1,8 +1,8 @@
 /* call.h: the life of one gRPC call, so that a handler holds only its own logic.
  *
- * A handler gets its request unpacked. It, and each continuation after it, must do exactly one of
- * two things: end the call, or wait through one of the call_await functions. If the client leaves
- * during a wait, the work is cancelled and no continuation runs.
+ * A handler gets its request unpacked and authorized. It, and each continuation after it, must do
+ * exactly one of two things: end the call, or wait through one of the call_await functions. If the
+ * client leaves during a wait, the work is cancelled and no continuation runs.
  *
  * This node's catalog may lag, so the first NOT_FOUND of a call is not sent: the catalog is
  * refreshed and the handler runs again from the start. A handler must therefore have changed
@@ -10,6 +10,8 @@
 #ifndef ROWBOAT_API_BIGTABLE_CALL_H
 #define ROWBOAT_API_BIGTABLE_CALL_H
 
+#include "api/auth/credentials.h"
+#include "api/auth/need.h"
 #include "api/bigtable/message.h"
 #include "net/grpc.h"
 #include "node/node.h"
@@ -25,18 +27,20 @@ typedef void call_failure(struct call *call, const struct status *failure);
 /* A service with state of its own embeds this, and finds itself with CONTAINER_OF. */
 struct service {
     struct node *node;
+    struct credentials *credentials;
 };
 
 struct method {
     struct grpc_method grpc;
     const ProtobufCMessageDescriptor *request_type;
     call_step *handle;
+    struct need need;
 };
 
-/* A row of a method table. `request_type` is a generated descriptor. */
-#define METHOD(path, max_request_size, request_type, handle)          \
-    {                                                                 \
-        {path, max_request_size, call_begin}, &(request_type), handle \
+/* A row of a method table. `request_type` is a generated descriptor, and the rest is a NEED(). */
+#define METHOD(path, max_request_size, request_type, handle, ...)                  \
+    {                                                                              \
+        {path, max_request_size, call_begin}, &(request_type), handle, __VA_ARGS__ \
     }
 
 struct call {
@@ -64,6 +68,10 @@ struct call {
 /* Borrows the service and the table for the server's life. */
 void service_add_methods(struct service *service, struct grpc_server *server,
                          const struct method *methods, size_t count);
+
+/* A grpc_gate that turns strangers away. Rights are checked once the request is known. */
+bool call_admit(const struct grpc_call *grpc, void *service, const struct grpc_method *method,
+                struct status *status);
 
 /* For METHOD(). */
 void call_begin(struct grpc_call *grpc, struct bytes request, void *service,

@@ -110,9 +110,9 @@ static void handle_watch(struct call *call)
 
 static const struct method methods[] = {
     METHOD("/grpc.health.v1.Health/Check", MAX_REQUEST_SIZE, pb__health_check_request__descriptor,
-           handle_check),
+           handle_check, NEED_ONLY(PUBLIC)),
     METHOD("/grpc.health.v1.Health/Watch", MAX_REQUEST_SIZE, pb__health_check_request__descriptor,
-           handle_watch),
+           handle_watch, NEED_ONLY(PUBLIC)),
 };
 
 void health_register(struct service *service, struct grpc_server *server)

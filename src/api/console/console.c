@@ -2,6 +2,7 @@
 
 #include <microhttpd.h>
 
+#include "api/auth/token_exchange.h"
 #include "api/console/origin.h"
 #include "api/console/status_page.h"
 
@@ -23,9 +24,13 @@ static void respond(struct http_request *request, unsigned code, const char *typ
         {"Content-Type", type},
         {"Cache-Control", "no-store"},
         {"X-Content-Type-Options", "nosniff"},
+        {"X-Frame-Options", "DENY"},
+        {"Cross-Origin-Resource-Policy", "same-origin"},
+        {"WWW-Authenticate", "Basic realm=\"Rowboat\""}, /* Last, since only a 401 has it. */
     };
     const char *line = arena_format(http_request_arena(request), "%s\n", text);
-    http_request_respond(request, code, headers, COUNT_OF(headers), bytes_of_string(line));
+    size_t header_count = COUNT_OF(headers) - (code != MHD_HTTP_UNAUTHORIZED);
+    http_request_respond(request, code, headers, header_count, bytes_of_string(line));
 }
 
 static void respond_in_text(struct http_request *request, unsigned code, const char *text)
@@ -110,10 +115,11 @@ static void serve_health(struct console *console, struct http_request *request)
 static const struct page {
     const char *path;
     void (*serve)(struct console *console, struct http_request *request);
+    enum role role; /* On the whole deployment. */
 } PAGES[] = {
-    {"/status", serve_status},
-    {"/healthz", serve_health},
-    {"/readyz", serve_readiness},
+    {"/status", serve_status, ROLE_MONITOR},
+    {"/healthz", serve_health, ROLE_PUBLIC},
+    {"/readyz", serve_readiness, ROLE_PUBLIC},
 };
 
 static const struct page *find_page(const char *path)
@@ -132,14 +138,50 @@ static void refuse_method(struct http_request *request)
     http_request_respond(request, MHD_HTTP_METHOD_NOT_ALLOWED, &allowed, 1, BYTES_EMPTY);
 }
 
+static int64_t wall_time(const struct console *console)
+{
+    struct runtime *runtime = node_runtime(console->node);
+    return runtime->wall_micros(runtime);
+}
+
+static void serve_token(struct console *console, struct http_request *request, struct bytes form)
+{
+    const char *answer = NULL;
+    bool granted = token_exchange(console->credentials, form, wall_time(console),
+                                  http_request_arena(request), &answer);
+    respond(request, granted ? MHD_HTTP_OK : MHD_HTTP_BAD_REQUEST, "application/json", answer);
+}
+
+static bool authorize(const struct console *console, const struct http_message *message,
+                      enum role role, struct status *status)
+{
+    const char *header = http_message_header(message, "authorization");
+    const struct principal *principal = NULL;
+    return role == ROLE_PUBLIC ||
+           (credentials_sign_in(console->credentials, bytes_of_string(header != NULL ? header : ""),
+                                wall_time(console), &principal, status) &&
+            principal_check(principal, role, BYTES_EMPTY, status));
+}
+
+static void refuse(struct http_request *request, const struct status *cause)
+{
+    bool is_stranger = cause->code == STATUS_UNAUTHENTICATED;
+    respond_in_text(request, is_stranger ? MHD_HTTP_UNAUTHORIZED : MHD_HTTP_FORBIDDEN,
+                    cause->message);
+}
+
 void console_handle(struct http_request *request, const struct http_message *message, void *context)
 {
     struct console *console = context;
     const struct page *page = find_page(message->path);
     struct status status;
-    if (!origin_check(console->address, http_message_header(message, "host"),
-                      http_message_header(message, "origin"), &status)) {
-        respond_in_text(request, MHD_HTTP_FORBIDDEN, status.message);
+    if (!origin_check(console->credentials == NULL ? console->address : NULL,
+                      http_message_header(message, "host"), http_message_header(message, "origin"),
+                      &status) ||
+        (page != NULL && !authorize(console, message, page->role, &status))) {
+        refuse(request, &status);
+    } else if (strcmp(message->path, "/token") == 0) {
+        serve_token(console, request, message->body);
     } else if (page == NULL && strcmp(message->method, "POST") == 0) {
         console->post_handler(request, message, console->post_context);
     } else if (page == NULL) {

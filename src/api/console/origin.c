@@ -5,8 +5,6 @@
 
 #include "base/address.h"
 
-#define SCHEME "http://"
-
 static bool is_loopback(const char *host)
 {
     struct in_addr binary;
@@ -31,21 +29,22 @@ static bool names_this_node(const char *own_address, const char *host)
     return parsed && (is_loopback(named.host) || strcmp(named.host, own.host) == 0);
 }
 
-static bool is_same_origin(const char *host, const char *origin)
+static bool is_same_origin(const char *scheme, const char *host, const char *origin)
 {
-    return host != NULL && strncmp(origin, SCHEME, strlen(SCHEME)) == 0 &&
-           strcasecmp(origin + strlen(SCHEME), host) == 0;
+    return host != NULL && strncmp(origin, scheme, strlen(scheme)) == 0 &&
+           strcasecmp(origin + strlen(scheme), host) == 0;
 }
 
 bool origin_check(const char *own_address, const char *host, const char *origin,
                   struct status *status)
 {
-    if (host != NULL && !names_this_node(own_address, host)) {
+    if (own_address != NULL && host != NULL && !names_this_node(own_address, host)) {
         return FAIL(
             status, STATUS_PERMISSION_DENIED,
             "the Host header must be localhost, a loopback address or the host of this node");
     }
-    if (origin != NULL && !is_same_origin(host, origin)) {
+    if (origin != NULL &&
+        !is_same_origin(own_address == NULL ? "https://" : "http://", host, origin)) {
         return FAIL(status, STATUS_PERMISSION_DENIED, "requests from other origins are refused");
     }
     return true;

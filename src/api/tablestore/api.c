@@ -1,5 +1,6 @@
 #include "api/tablestore/api.h"
 
+#include "api/auth/need.h"
 #include "api/tablestore/read_route.h"
 #include "api/tablestore/reads.h"
 #include "api/tablestore/table_calls.h"
@@ -9,6 +10,7 @@
 
 struct tablestore_api {
     struct node *node;
+    struct credentials *credentials;
     struct signer *signer;
 };
 
@@ -16,29 +18,41 @@ struct action {
     const char *name;
     const ProtobufCMessageDescriptor *request_type;
     exchange_handler *handle;
+    struct need need; /* On the instance, unless it names tables. */
 };
 
 static const struct action ACTIONS[] = {
-    {"UpdateRow", &ots__write_row_request__descriptor, writes_update_row},
-    {"PutRow", &ots__write_row_request__descriptor, writes_put_row},
-    {"DeleteRow", &ots__write_row_request__descriptor, writes_delete_row},
-    {"BatchWriteRow", &ots__batch_write_row_request__descriptor, writes_batch},
-    {"GetRow", &ots__get_row_request__descriptor, reads_get_row},
-    {"GetRange", &ots__get_range_request__descriptor, reads_get_range},
-    {"BatchGetRow", &ots__batch_get_row_request__descriptor, reads_batch},
+    {"UpdateRow", &ots__write_row_request__descriptor, writes_update_row,
+     NEED(WRITER, TABLE_ID, "table_name")},
+    {"PutRow", &ots__write_row_request__descriptor, writes_put_row,
+     NEED(WRITER, TABLE_ID, "table_name")},
+    {"DeleteRow", &ots__write_row_request__descriptor, writes_delete_row,
+     NEED(WRITER, TABLE_ID, "table_name")},
+    {"BatchWriteRow", &ots__batch_write_row_request__descriptor, writes_batch,
+     NEED(WRITER, TABLE_ID, "tables.table_name")},
+    {"GetRow", &ots__get_row_request__descriptor, reads_get_row,
+     NEED(READER, TABLE_ID, "table_name")},
+    {"GetRange", &ots__get_range_request__descriptor, reads_get_range,
+     NEED(READER, TABLE_ID, "table_name")},
+    {"BatchGetRow", &ots__batch_get_row_request__descriptor, reads_batch,
+     NEED(READER, TABLE_ID, "tables.table_name")},
     {"ComputeSplitPointsBySize", &ots__compute_split_points_by_size_request__descriptor,
-     reads_split_points},
-    {"CreateTable", &ots__create_table_request__descriptor, table_calls_create},
-    {"ListTable", &ots__empty__descriptor, table_calls_list},
-    {"DescribeTable", &ots__table_request__descriptor, table_calls_describe},
-    {"UpdateTable", &ots__update_table_request__descriptor, table_calls_update},
-    {"DeleteTable", &ots__table_request__descriptor, table_calls_delete},
+     reads_split_points, NEED(READER, TABLE_ID, "table_name")},
+    {"CreateTable", &ots__create_table_request__descriptor, table_calls_create, NEED_ONLY(ADMIN)},
+    {"ListTable", &ots__empty__descriptor, table_calls_list, NEED_ONLY(READER)},
+    {"DescribeTable", &ots__table_request__descriptor, table_calls_describe,
+     NEED(READER, TABLE_ID, "table_name")},
+    {"UpdateTable", &ots__update_table_request__descriptor, table_calls_update,
+     NEED(ADMIN, TABLE_ID, "table_name")},
+    {"DeleteTable", &ots__table_request__descriptor, table_calls_delete,
+     NEED(ADMIN, TABLE_ID, "table_name")},
 };
 
-struct tablestore_api *tablestore_api_open(struct node *node)
+struct tablestore_api *tablestore_api_open(struct node *node, struct credentials *credentials)
 {
     struct tablestore_api *api = NEW(struct tablestore_api);
     api->node = node;
+    api->credentials = credentials;
     api->signer = signer_create();
     node_serve_queries(node, QUERY_TABLESTORE, read_route_answer, node);
     return api;
@@ -70,8 +84,11 @@ static bool choose_handler(struct exchange *exchange, struct bytes body, struct 
     }
     exchange->handle = action->handle;
     exchange->message = message_unpack(action->request_type, body, exchange->arena, status);
-    return exchange->message != NULL ||
-           FAIL_INVALID(status, "Parse PBMessage from RawString failed.");
+    if (exchange->message == NULL) {
+        return FAIL_INVALID(status, "Parse PBMessage from RawString failed.");
+    }
+    return need_check(&action->need, exchange->envelope.principal, exchange->message,
+                      exchange->instance, exchange->arena, status);
 }
 
 static bool unwrap(struct exchange *exchange, const struct http_message *message,
@@ -105,6 +122,7 @@ void tablestore_api_handle(struct http_request *request, const struct http_messa
         .signer = api->signer,
         .http = request,
         .arena = arena,
+        .envelope.credentials = api->credentials,
         .envelope.action = action_of(message->path),
     };
     struct status failure;

@@ -7,10 +7,6 @@
 #include "api/tablestore/errors.h"
 #include "api/tablestore/text.h"
 
-/* Public, and safe only because a node without credentials listens on loopback alone. */
-#define ACCESS_KEY_ID "rowboat"
-#define ACCESS_KEY_SECRET "rowboat"
-
 #define DATE_FORMAT "%Y-%m-%dT%H:%M:%S"
 #define MAX_CLOCK_SKEW (15 * MINUTE)
 
@@ -25,19 +21,23 @@ static bool require(const struct http_message *message, const char *name, const 
     return *value != NULL || FAIL_INVALID(status, "Missing header: %s.", name);
 }
 
-static bool find_signing_key(struct signer *signer, const struct http_message *message,
-                             enum signature_version version, struct digest *key,
-                             struct status *status)
+static bool find_principal(struct envelope *envelope, const struct http_message *message,
+                           struct status *status)
 {
-    const char *key_id = NULL;
-    if (!require(message, "x-ots-accesskeyid", &key_id, status)) {
+    if (!require(message, "x-ots-accesskeyid", &envelope->key_id, status)) {
         return false;
     }
-    if (strcmp(key_id, ACCESS_KEY_ID) != 0) {
-        return FAIL(status, STATUS_UNAUTHENTICATED, "The AccessKeyID does not exist.");
-    }
+    envelope->principal = credentials_find_access_key(envelope->credentials, envelope->key_id);
+    return envelope->principal != NULL ||
+           FAIL(status, STATUS_UNAUTHENTICATED, "The AccessKeyID does not exist.");
+}
+
+static bool find_signing_key(struct signer *signer, const struct http_message *message,
+                             const char *secret, enum signature_version version, struct digest *key,
+                             struct status *status)
+{
     if (version == SIGNATURE_V2) {
-        *key = (struct digest){ACCESS_KEY_SECRET};
+        snprintf(key->text, sizeof key->text, "%s", secret);
         return true;
     }
     const char *date = NULL;
@@ -46,7 +46,7 @@ static bool find_signing_key(struct signer *signer, const struct http_message *m
         !require(message, "x-ots-signregion", &region, status)) {
         return false;
     }
-    *key = signer_derive_key(signer, ACCESS_KEY_SECRET, date, region);
+    *key = signer_derive_key(signer, secret, date, region);
     return true;
 }
 
@@ -57,7 +57,8 @@ static bool check_signature(struct envelope *envelope, struct signer *signer,
     enum signature_version version = signature != NULL ? SIGNATURE_V4 : SIGNATURE_V2;
     struct digest key;
     if ((signature == NULL && !require(message, SIGNATURE_V2_HEADER, &signature, status)) ||
-        !find_signing_key(signer, message, version, &key, status)) {
+        !find_principal(envelope, message, status) ||
+        !find_signing_key(signer, message, envelope->principal->verifier, version, &key, status)) {
         return false;
     }
     struct signed_message request = {envelope->action, message->headers, message->header_count};
@@ -92,7 +93,8 @@ bool envelope_authenticate(struct envelope *envelope, struct signer *signer,
     const char *date = NULL;
     return require(message, DATE_HEADER, &date, status) &&
            require(message, "x-ots-instancename", &envelope->instance, status) &&
-           check_signature(envelope, signer, message, status) && check_date(date, now, status);
+           check_signature(envelope, signer, message, status) && check_date(date, now, status) &&
+           principal_check_expiry(envelope->principal, now, status);
 }
 
 static bool inflate_body(const struct http_message *message, struct arena *arena,
@@ -157,7 +159,7 @@ void envelope_seal(const struct envelope *envelope, struct signer *signer, struc
     add_header(seal, "x-ots-requestid", seal->request_id);
     if (envelope->key.text[0] != '\0') {
         struct signed_message response = {envelope->action, seal->headers, seal->header_count};
-        snprintf(seal->authorization, sizeof seal->authorization, "OTS " ACCESS_KEY_ID ":%s",
+        snprintf(seal->authorization, sizeof seal->authorization, "OTS %s:%s", envelope->key_id,
                  signer_sign_response(signer, envelope->key.text, &response).text);
         add_header(seal, "authorization", seal->authorization);
     }

@@ -2,16 +2,20 @@
 #ifndef ROWBOAT_API_TABLESTORE_ENVELOPE_H
 #define ROWBOAT_API_TABLESTORE_ENVELOPE_H
 
+#include "api/auth/credentials.h"
 #include "api/tablestore/signer.h"
 
 enum {
     ENVELOPE_MAX_HEADERS = 5
 };
 
-/* A zeroed one, with an action, is that of a request that has not been authenticated. */
+/* A zeroed one, with an action and credentials, is that of a request yet to be authenticated. */
 struct envelope {
     const char *action;
+    const struct credentials *credentials;
     const char *instance;
+    const struct principal *principal; /* Lasts for this turn of the loop. */
+    const char *key_id;
     struct digest key; /* Signs the response. Empty until the request's signature has matched. */
 };
 

@@ -13,6 +13,8 @@ struct error_code error_code_of(enum status_code code)
         return (struct error_code){400, "OTSDataOutOfRange"};
     case STATUS_UNAUTHENTICATED:
         return (struct error_code){403, "OTSAuthFailed"};
+    case STATUS_PERMISSION_DENIED:
+        return (struct error_code){403, "OTSNoPermissionAccess"};
     case STATUS_ABORTED:
         return (struct error_code){403, "OTSConditionCheckFail"};
     case STATUS_NOT_FOUND:

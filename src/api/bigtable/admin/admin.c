@@ -91,52 +91,75 @@ static void handle_edit(struct call *call)
 #define TABLE_ADMIN "/google.bigtable.admin.v2.BigtableTableAdmin/"
 #define INSTANCE_ADMIN "/google.bigtable.admin.v2.BigtableInstanceAdmin/"
 
-#define ROW(path, type, handle, function)                                             \
-    {                                                                                 \
-        METHOD(path, MAX_REQUEST_SIZE, admin__##type##__descriptor, handle), function \
+#define ROW(path, type, handle, function, ...)                                                     \
+    {                                                                                              \
+        METHOD(path, MAX_REQUEST_SIZE, admin__##type##__descriptor, handle, __VA_ARGS__), function \
     }
-#define REPORT(path, type, function) ROW(path, type, handle_report, function)
-#define EDIT(path, type, function) ROW(path, type, handle_edit, function)
-#define HANDLER(path, type, handle) ROW(path, type, handle, NULL)
+#define REPORT(path, type, function, need) ROW(path, type, handle_report, function, need)
+#define EDIT(path, type, function, need) ROW(path, type, handle_edit, function, need)
+#define HANDLER(path, type, handle, need) ROW(path, type, handle, NULL, need)
 
 static const struct admin_method methods[] = {
-    EDIT(TABLE_ADMIN "CreateTable", create_table_request, tables_create),
-    REPORT(TABLE_ADMIN "GetTable", get_table_request, tables_get),
-    REPORT(TABLE_ADMIN "ListTables", list_tables_request, tables_list),
-    EDIT(TABLE_ADMIN "UpdateTable", update_table_request, tables_update),
-    EDIT(TABLE_ADMIN "ModifyColumnFamilies", modify_column_families_request,
-         tables_modify_families),
-    EDIT(TABLE_ADMIN "DeleteTable", delete_table_request, tables_delete),
+    EDIT(TABLE_ADMIN "CreateTable", create_table_request, tables_create,
+         NEED(ADMIN, NAMED, "parent")),
+    REPORT(TABLE_ADMIN "GetTable", get_table_request, tables_get, NEED(READER, NAMED, "name")),
+    REPORT(TABLE_ADMIN "ListTables", list_tables_request, tables_list,
+           NEED(READER, NAMED, "parent")),
+    EDIT(TABLE_ADMIN "UpdateTable", update_table_request, tables_update,
+         NEED(ADMIN, NAMED, "table.name")),
+    EDIT(TABLE_ADMIN "ModifyColumnFamilies", modify_column_families_request, tables_modify_families,
+         NEED(ADMIN, NAMED, "name")),
+    EDIT(TABLE_ADMIN "DeleteTable", delete_table_request, tables_delete,
+         NEED(ADMIN, NAMED, "name")),
 
-    HANDLER(TABLE_ADMIN "DropRowRange", drop_row_range_request, handle_drop_row_range),
+    HANDLER(TABLE_ADMIN "DropRowRange", drop_row_range_request, handle_drop_row_range,
+            NEED(ADMIN, NAMED, "name")),
     HANDLER(TABLE_ADMIN "GenerateConsistencyToken", generate_consistency_token_request,
-            handle_generate_consistency_token),
-    HANDLER(TABLE_ADMIN "CheckConsistency", check_consistency_request, handle_check_consistency),
+            handle_generate_consistency_token, NEED(READER, NAMED, "name")),
+    HANDLER(TABLE_ADMIN "CheckConsistency", check_consistency_request, handle_check_consistency,
+            NEED(READER, NAMED, "name")),
 
-    EDIT(TABLE_ADMIN "CreateAuthorizedView", create_authorized_view_request, views_create),
-    REPORT(TABLE_ADMIN "GetAuthorizedView", get_authorized_view_request, views_get),
-    REPORT(TABLE_ADMIN "ListAuthorizedViews", list_authorized_views_request, views_list),
-    EDIT(TABLE_ADMIN "UpdateAuthorizedView", update_authorized_view_request, views_update),
-    EDIT(TABLE_ADMIN "DeleteAuthorizedView", delete_authorized_view_request, views_delete),
+    EDIT(TABLE_ADMIN "CreateAuthorizedView", create_authorized_view_request, views_create,
+         NEED(ADMIN, NAMED, "parent")),
+    REPORT(TABLE_ADMIN "GetAuthorizedView", get_authorized_view_request, views_get,
+           NEED(READER, NAMED, "name")),
+    REPORT(TABLE_ADMIN "ListAuthorizedViews", list_authorized_views_request, views_list,
+           NEED(READER, NAMED, "parent")),
+    EDIT(TABLE_ADMIN "UpdateAuthorizedView", update_authorized_view_request, views_update,
+         NEED(ADMIN, TABLE_OF_VIEW, "authorized_view.name")),
+    EDIT(TABLE_ADMIN "DeleteAuthorizedView", delete_authorized_view_request, views_delete,
+         NEED(ADMIN, TABLE_OF_VIEW, "name")),
 
-    EDIT(INSTANCE_ADMIN "CreateInstance", create_instance_request, instances_create),
-    REPORT(INSTANCE_ADMIN "GetInstance", get_instance_request, instances_get),
-    REPORT(INSTANCE_ADMIN "ListInstances", list_instances_request, instances_list),
-    EDIT(INSTANCE_ADMIN "UpdateInstance", instance, instances_update),
+    EDIT(INSTANCE_ADMIN "CreateInstance", create_instance_request, instances_create,
+         NEED(ADMIN, NAMED, "parent")),
+    REPORT(INSTANCE_ADMIN "GetInstance", get_instance_request, instances_get,
+           NEED(READER, NAMED, "name")),
+    REPORT(INSTANCE_ADMIN "ListInstances", list_instances_request, instances_list,
+           NEED(READER, NAMED, "parent")),
+    EDIT(INSTANCE_ADMIN "UpdateInstance", instance, instances_update, NEED(ADMIN, NAMED, "name")),
     EDIT(INSTANCE_ADMIN "PartialUpdateInstance", partial_update_instance_request,
-         instances_update_partly),
-    EDIT(INSTANCE_ADMIN "DeleteInstance", delete_instance_request, instances_delete),
+         instances_update_partly, NEED(ADMIN, NAMED, "instance.name")),
+    EDIT(INSTANCE_ADMIN "DeleteInstance", delete_instance_request, instances_delete,
+         NEED(ADMIN, NAMED, "name")),
 
-    REPORT(INSTANCE_ADMIN "GetCluster", get_cluster_request, clusters_get),
-    REPORT(INSTANCE_ADMIN "ListClusters", list_clusters_request, clusters_list),
+    REPORT(INSTANCE_ADMIN "GetCluster", get_cluster_request, clusters_get,
+           NEED(READER, NAMED, "name")),
+    REPORT(INSTANCE_ADMIN "ListClusters", list_clusters_request, clusters_list,
+           NEED(READER, NAMED, "parent")),
 
-    EDIT(INSTANCE_ADMIN "CreateAppProfile", create_app_profile_request, app_profiles_create),
-    REPORT(INSTANCE_ADMIN "GetAppProfile", get_app_profile_request, app_profiles_get),
-    REPORT(INSTANCE_ADMIN "ListAppProfiles", list_app_profiles_request, app_profiles_list),
-    EDIT(INSTANCE_ADMIN "UpdateAppProfile", update_app_profile_request, app_profiles_update),
-    EDIT(INSTANCE_ADMIN "DeleteAppProfile", delete_app_profile_request, app_profiles_delete),
+    EDIT(INSTANCE_ADMIN "CreateAppProfile", create_app_profile_request, app_profiles_create,
+         NEED(ADMIN, NAMED, "parent")),
+    REPORT(INSTANCE_ADMIN "GetAppProfile", get_app_profile_request, app_profiles_get,
+           NEED(READER, NAMED, "name")),
+    REPORT(INSTANCE_ADMIN "ListAppProfiles", list_app_profiles_request, app_profiles_list,
+           NEED(READER, NAMED, "parent")),
+    EDIT(INSTANCE_ADMIN "UpdateAppProfile", update_app_profile_request, app_profiles_update,
+         NEED(ADMIN, NAMED, "app_profile.name")),
+    EDIT(INSTANCE_ADMIN "DeleteAppProfile", delete_app_profile_request, app_profiles_delete,
+         NEED(ADMIN, NAMED, "name")),
 
-    REPORT("/google.longrunning.Operations/GetOperation", get_operation_request, operations_get),
+    REPORT("/google.longrunning.Operations/GetOperation", get_operation_request, operations_get,
+           NEED(READER, OF_OPERATION, "name")),
 };
 
 void bigtable_admin_register(struct service *service, struct grpc_server *server)

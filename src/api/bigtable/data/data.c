@@ -8,6 +8,7 @@
 #include "bigtable.pb-c.h"
 
 #define PATH(name) "/google.bigtable.v2.Bigtable/" name
+#define ON_TARGET(role) NEED(role, NAMED, "table_name", "authorized_view_name")
 
 /* Clients probe their connections with this, and Go's will not start unless it succeeds. So it asks
  * nothing of the catalog or of the cluster. */
@@ -25,19 +26,21 @@ static void handle_ping_and_warm(struct call *call)
 
 static const struct method methods[] = {
     METHOD(PATH("ReadRows"), MAX_READ_REQUEST_SIZE, pb__read_rows_request__descriptor,
-           handle_read_rows),
+           handle_read_rows, ON_TARGET(READER)),
     METHOD(PATH("MutateRow"), GRPC_MAX_REQUEST_SIZE, pb__mutate_row_request__descriptor,
-           handle_mutate_row),
+           handle_mutate_row, ON_TARGET(WRITER)),
     METHOD(PATH("MutateRows"), GRPC_MAX_REQUEST_SIZE, pb__mutate_rows_request__descriptor,
-           handle_mutate_rows),
+           handle_mutate_rows, ON_TARGET(WRITER)),
     METHOD(PATH("CheckAndMutateRow"), GRPC_MAX_REQUEST_SIZE,
-           pb__check_and_mutate_row_request__descriptor, handle_check_and_mutate_row),
+           pb__check_and_mutate_row_request__descriptor, handle_check_and_mutate_row,
+           ON_TARGET(WRITER)),
     METHOD(PATH("ReadModifyWriteRow"), GRPC_MAX_REQUEST_SIZE,
-           pb__read_modify_write_row_request__descriptor, handle_read_modify_write_row),
+           pb__read_modify_write_row_request__descriptor, handle_read_modify_write_row,
+           ON_TARGET(WRITER)),
     METHOD(PATH("SampleRowKeys"), MAX_READ_REQUEST_SIZE, pb__sample_row_keys_request__descriptor,
-           handle_sample_row_keys),
+           handle_sample_row_keys, ON_TARGET(READER)),
     METHOD(PATH("PingAndWarm"), MAX_READ_REQUEST_SIZE, pb__ping_and_warm_request__descriptor,
-           handle_ping_and_warm),
+           handle_ping_and_warm, NEED_ONLY(ANY)),
 };
 
 void bigtable_data_register(struct service *service, struct grpc_server *server)
