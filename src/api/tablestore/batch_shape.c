@@ -10,12 +10,8 @@ bool batch_shape_add(struct batch_shape *shape, ProtobufCBinaryData table, size_
     if (!text_check_table_name(name, status)) {
         return false;
     }
-    if (row_count == 0) {
-        return FAIL_INVALID(status, "No operation is specified for table: '%s'.",
-                            text_show(name).text);
-    }
     shape->row_count += row_count;
-    if (shape->row_count > shape->row_limit) {
+    if (shape->row_count > shape->row_limit || shape->table_count == shape->row_limit) {
         return FAIL_INVALID(status, "Rows count exceeds the upper limit: %zu.", shape->row_limit);
     }
     for (size_t index = 0; index < shape->table_count; index++) {

@@ -18,7 +18,7 @@ struct batch_shape {
     size_t table_count;
 };
 
-/* Fails with INVALID_ARGUMENT for a bad or repeated name, no rows, or too many in all. */
+/* Fails with INVALID_ARGUMENT for a bad or repeated name, or too many rows or tables. */
 bool batch_shape_add(struct batch_shape *shape, ProtobufCBinaryData table, size_t row_count,
                      struct status *status);
 

@@ -1,6 +1,7 @@
 /* batch_write.c: BatchWriteRow. All its tables are checked, and then written one after another. */
 #include "api/tablestore/batch_plan.h"
 #include "api/tablestore/batch_shape.h"
+#include "api/tablestore/text.h"
 #include "api/tablestore/writes.h"
 
 struct batch {
@@ -16,6 +17,10 @@ static bool check_shape(const Ots__BatchWriteRowRequest *request, struct status 
         const Ots__TableInBatchWriteRowRequest *table = request->tables[index];
         if (!batch_shape_add(&shape, table->table_name, table->n_rows, status)) {
             return false;
+        }
+        if (table->n_rows == 0) {
+            return FAIL_INVALID(status, "No operation is specified for table: '%s'.",
+                                text_show(bytes_of_field(table->table_name)).text);
         }
     }
     return request->n_tables > 0 ? error_check_no_transaction(request->transaction_id, status)

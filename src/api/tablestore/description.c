@@ -156,6 +156,7 @@ static Ots__DescribeTableResponse *describe_defaults(int64_t now, struct arena *
     whole->options.deviation_cell_version_in_sec = DEFAULT_DEVIATION_SECONDS;
     whole->options.has_allow_update = true;
     whole->options.allow_update = true;
+    whole->options.has_update_full_row = true;
     whole->units.has_read = true;
     whole->units.has_write = true;
     whole->throughput.capacity_unit = &whole->units;

@@ -67,14 +67,6 @@ static bool parse_versions(const struct selection_request *request, struct selec
            FAIL_INVALID(status, "No version condition is specified while querying row.");
 }
 
-static bool selects_every_column(const struct selection_request *request,
-                                 const struct selection *selection)
-{
-    return request->column_count == 0 && request->time_range == NULL &&
-           request->start_column.len == 0 && request->end_column.len == 0 &&
-           selection->filter.column_offset == 0;
-}
-
 bool selection_parse(const struct typed_table *schema, struct selection_request request,
                      struct arena *arena, struct selection *selection, struct status *status)
 {
@@ -83,16 +75,13 @@ bool selection_parse(const struct typed_table *schema, struct selection_request 
             request.start_column.len > 0 ? bytes_of_field(request.start_column) : FIRST_COLUMN,
         .end_column = bytes_of_field(request.end_column),
         .end_timestamp = INT64_MAX,
+        .returns_bare_keys = request.column_count == 0,
     };
     struct bytes filter = bytes_of_field(request.filter);
-    if (!parse_columns(schema, &request, arena, selection, status) ||
-        !parse_versions(&request, selection, status) ||
-        (filter.size > 0 &&
-         !filters_parse_read_filter(filter, arena, &selection->filter, status))) {
-        return false;
-    }
-    selection->returns_bare_keys |= selects_every_column(&request, selection);
-    return true;
+    return parse_columns(schema, &request, arena, selection, status) &&
+           parse_versions(&request, selection, status) &&
+           (filter.size == 0 ||
+            filters_parse_read_filter(filter, arena, &selection->filter, status));
 }
 
 bool selection_check_response_size(size_t size, struct status *status)

@@ -115,7 +115,7 @@ class Client(tablestore.OTSClient):
 
     def versions(self, key, max_version=100, **options):
         row = self.get_row(TABLE, key_of(key), max_version=max_version, **options)[1]
-        return row.attribute_columns if row else []
+        return (row and row.attribute_columns) or []
 
     def write_batch(self, amend=lambda request: None, **tables):
         """Takes row items by table name. Returns the response's rows by table name."""

@@ -38,6 +38,7 @@ def pages(client, start, end, direction="FORWARD", **options):
         ({"columns_to_get": ["a", "c", "e"], "start_column": "b", "end_column": "e"}, "c"),
         ({"columns_to_get": ["id"]}, ""),
         ({"columns_to_get": ["z"]}, None),
+        ({"time_range": (0, 1)}, ""),
         ({"columns_to_get": ["a"], "column_filter": compare("b", "EQUAL", 2)}, "a"),
     ],
 )
@@ -137,7 +138,7 @@ def test_a_batch_is_answered_in_order(client):
     client.put("a", ("x", 1))
     client.put("b", ("x", 2))
     request = tablestore.BatchGetRowRequest()
-    for table, keys in ((TABLE, ["b", "missing", 3, "a", "b"]), ("absent", ["a"])):
+    for table, keys in ((TABLE, ["b", "missing", 3, "a", "b"]), ("absent", ["a"]), ("none", [])):
         keys = [key_of(key) for key in keys]
         request.add(tablestore.TableInBatchGetRowItem(table, keys, max_version=1))
     response = client.batch_get_row(request)
