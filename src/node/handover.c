@@ -7,7 +7,7 @@
 struct handover {
     struct node *node;
     struct request *request;
-    bool transferring;
+    uint32_t successor_id; /* 0 if nothing is being transferred. */
     struct wait wait;
 };
 
@@ -22,7 +22,10 @@ static bool is_over(struct wait *wait)
 {
     const struct handover *handover = CONTAINER_OF(wait, struct handover, wait);
     uint32_t leader_id = presence_leader(handover->node, handover->node->cluster_id);
-    return !handover->transferring || (leader_id != 0 && leader_id != handover->node->id);
+    /* The successor may be stopping too, as when a whole deployment is. */
+    return handover->successor_id == 0 ||
+           presence_note(handover->node, handover->successor_id) == NULL ||
+           (leader_id != 0 && leader_id != handover->node->id);
 }
 
 static void finish(struct wait *wait, bool met)
@@ -53,12 +56,13 @@ void node_hand_over(struct node *node, struct request *request)
 {
     uint32_t successor_id = node_leads(node) ? choose_successor(node) : 0;
     struct status ignored; /* The others then elect a leader once this node has gone. */
+    bool transferring =
+        successor_id != 0 && consensus_transfer(node->consensus, successor_id, &ignored);
     struct handover *handover = NEW(struct handover);
     *handover = (struct handover){
         .node = node,
         .request = request,
-        .transferring =
-            successor_id != 0 && consensus_transfer(node->consensus, successor_id, &ignored),
+        .successor_id = transferring ? successor_id : 0,
         .wait = {.is_met = is_over, .finish = finish},
     };
     request_hold(request, destroy, handover);
