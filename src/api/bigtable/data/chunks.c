@@ -31,36 +31,38 @@ struct chunk {
     size_t whole_value_size; /* On every piece of a value but the last. */
 };
 
-static size_t bytes_field_size(uint32_t number, struct bytes value)
+/* These are inline so that each tag is worked out at compile time. */
+static inline size_t bytes_field_size(uint32_t number, struct bytes value)
 {
     return value.size == 0 ? 0 : wire_bytes_size(number, value.size);
 }
 
-static void put_bytes_field(struct buffer *output, uint32_t number, struct bytes value)
+static inline void put_bytes_field(struct buffer *output, uint32_t number, struct bytes value)
 {
     if (value.size > 0) {
         wire_put_bytes(output, number, value);
     }
 }
 
-static size_t number_field_size(uint32_t number, uint64_t value)
+static inline size_t number_field_size(uint32_t number, uint64_t value)
 {
     return value == 0 ? 0 : wire_varint_size(number, value);
 }
 
-static void put_number_field(struct buffer *output, uint32_t number, uint64_t value)
+static inline void put_number_field(struct buffer *output, uint32_t number, uint64_t value)
 {
     if (value != 0) {
         wire_put_varint(output, number, value);
     }
 }
 
-static size_t wrapper_field_size(uint32_t number, const struct bytes *value)
+static inline size_t wrapper_field_size(uint32_t number, const struct bytes *value)
 {
     return value == NULL ? 0 : wire_bytes_size(number, bytes_field_size(WRAPPER_VALUE, *value));
 }
 
-static void put_wrapper_field(struct buffer *output, uint32_t number, const struct bytes *value)
+static inline void put_wrapper_field(struct buffer *output, uint32_t number,
+                                     const struct bytes *value)
 {
     if (value != NULL) {
         wire_put_header(output, number, bytes_field_size(WRAPPER_VALUE, *value));
