@@ -48,7 +48,7 @@ include tests/fuzz/local.am
 include bench/local.am
 
 dist_doc_DATA = LICENSE $(wildcard $(srcdir)/*.md $(srcdir)/docs/*.md)
-EXTRA_DIST += .ci .clang-format .clang-tidy docs pyproject.toml scripts tests/clients \
+EXTRA_DIST += .ci .clang-format .clang-tidy docs pyproject.toml scripts tests/clients tests/deployment \
 	$(shell find $(addprefix $(srcdir)/,bench proto src tests) -name node_modules -prune \
 		-o -name README.md -print)
 

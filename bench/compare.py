@@ -31,6 +31,7 @@ class Suite:
     nodes: int = 1
     rows: int = 10_000
     in_flight: int = 64
+    connections: int = 4  # To each node, for gRPC.
     seconds: int = 1
     driver: str = "bigtable"  # The API through which Rowboat is driven.
 
@@ -56,7 +57,7 @@ SUITES = {
     "etcd-3": Suite(ETCD, "write write-10 conditional read ycsb-a scan batch", nodes=3, seconds=2),
     "etcd-1": Suite(ETCD, "write conditional read", in_flight=1, seconds=2),
     "tablestore": Suite(
-        OWN_GRPC, "increment write read batch scan", seconds=2, driver="tablestore"
+        OWN_GRPC, "increment write read batch scan", connections=64, seconds=2, driver="tablestore"
     ),
 }
 
@@ -80,7 +81,7 @@ def show_progress(text: str) -> None:
 def measure(load: Path, suite: Suite, server: Server, workload: str, seconds: int) -> Figures:
     command = [str(load), f"--driver={server.driver}", f"--rows={suite.rows}"]
     command += [f"--in-flight={suite.in_flight}", f"--seconds={seconds}"]
-    command += [workload, *server.endpoints]
+    command += [f"--connections={suite.connections}", workload, *server.endpoints]
     cpu_before = server.cpu_seconds()
     run = subprocess.run(command, check=False, capture_output=True, text=True)
     if run.returncode != 0:

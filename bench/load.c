@@ -22,6 +22,7 @@ struct options {
     const char *endpoints[MAX_ENDPOINTS];
     size_t endpoint_count;
     uint32_t row_count;
+    size_t connections;
     size_t in_flight;
     int64_t duration_micros;
 };
@@ -32,6 +33,7 @@ static void print_usage(FILE *stream)
           "  --driver NAME   bigtable (the default), etcd or tablestore\n"
           "  --rows N        rows in the table, a multiple of 1000 (10000)\n"
           "  --in-flight N   operations under way at once (64)\n"
+          "  --connections N for gRPC, to each endpoint (4)\n"
           "  --seconds N     how long to run (2)\n\n"
           "Workloads; the others need `fill` first:\n",
           stream);
@@ -73,6 +75,9 @@ static void apply_option(struct options *options, int letter, const char *text)
     case 'i':
         options->in_flight = (size_t)parse_count("--in-flight", text, MAX_IN_FLIGHT);
         break;
+    case 'c':
+        options->connections = (size_t)parse_count("--connections", text, MAX_IN_FLIGHT);
+        break;
     case 's':
         options->duration_micros = parse_count("--seconds", text, MAX_SECONDS) * SECOND;
         break;
@@ -105,6 +110,7 @@ static struct options parse_options(int argc, char **argv)
         {"driver", required_argument, NULL, 'd'},
         {"rows", required_argument, NULL, 'r'},
         {"in-flight", required_argument, NULL, 'i'},
+        {"connections", required_argument, NULL, 'c'},
         {"seconds", required_argument, NULL, 's'},
         {"help", no_argument, NULL, 'h'},
         {0},
@@ -112,6 +118,7 @@ static struct options parse_options(int argc, char **argv)
     struct options options = {
         .driver = &BIGTABLE_DRIVER,
         .row_count = 10000,
+        .connections = 4, /* The size of the official Go client's pool. */
         .in_flight = 64,
         .duration_micros = 2 * SECOND,
     };
@@ -178,8 +185,8 @@ int main(int argc, char **argv)
     arc4random_buf(&seed, sizeof seed);
     struct generator generator;
     generator_init(&generator, options.workload, options.row_count, seed);
-    struct runner *runner =
-        runner_create(options.driver, options.endpoints, options.endpoint_count, options.in_flight);
+    struct runner *runner = runner_create(options.driver, options.endpoints, options.endpoint_count,
+                                          options.connections, options.in_flight);
 
     struct tally tally = run_workload(&options, runner, &generator);
     print_tally(&tally);

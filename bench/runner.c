@@ -4,10 +4,6 @@
 
 #define SILENCE_LIMIT_MICROS MINUTE
 
-enum {
-    CONNECTIONS_PER_ENDPOINT = 4 /* The size of the official Go client's pool. */
-};
-
 /* One of the operations in flight, and those that follow it. */
 struct slot {
     struct runner *runner;
@@ -122,7 +118,7 @@ static void check_progress(void *context)
 }
 
 struct runner *runner_create(const struct driver *driver, const char *const *endpoints,
-                             size_t endpoint_count, size_t in_flight)
+                             size_t endpoint_count, size_t connections, size_t in_flight)
 {
     struct runner *runner = NEW(struct runner);
     runner->driver = driver;
@@ -133,7 +129,7 @@ struct runner *runner_create(const struct driver *driver, const char *const *end
     runner->slots = memory_allocate_zeroed(in_flight, sizeof *runner->slots);
     runner->slot_count = in_flight;
     runner->client_count = driver->transport->is_multiplexed
-                               ? MIN(endpoint_count * CONNECTIONS_PER_ENDPOINT, in_flight)
+                               ? MIN(endpoint_count * connections, in_flight)
                                : in_flight;
     for (size_t index = 0; index < in_flight; index++) {
         struct slot *slot = &runner->slots[index];

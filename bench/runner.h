@@ -18,9 +18,10 @@ struct tally {
     int64_t p99_micros;
 };
 
-/* Spreads the operations evenly over a few connections to each endpoint. */
+/* Spreads the operations evenly over so many connections to each endpoint, or gives each its own if
+ * the transport cannot multiplex. */
 struct runner *runner_create(const struct driver *driver, const char *const *endpoints,
-                             size_t endpoint_count, size_t in_flight);
+                             size_t endpoint_count, size_t connections, size_t in_flight);
 void runner_destroy(struct runner *runner);
 
 /* Starts operations until the time is up or the workload ends, and waits for their answers. A

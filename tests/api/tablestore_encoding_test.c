@@ -1,5 +1,6 @@
 #include "api/tablestore/crc8.h"
 #include "api/tablestore/plain_buffer.h"
+#include "base/random.h"
 #include "model/command.h"
 #include "tests/support/test.h"
 
@@ -27,6 +28,18 @@ TEST(tablestore_encoding, the_checksum_is_long_division)
             remainder = remainder & 0x80 ? remainder << 1 ^ 0x107 : remainder << 1;
         }
         CHECK(crc8_add_byte(0, (uint8_t)byte) == remainder, "byte %u", byte);
+    }
+}
+
+TEST(tablestore_encoding, the_checksum_of_words_is_that_of_their_bytes)
+{
+    struct random random = {1};
+    uint8_t data[300];
+    uint8_t expected = 0x5a;
+    for (size_t size = 1; size <= sizeof data; size++) {
+        data[size - 1] = (uint8_t)random_next(&random);
+        expected = crc8_add_byte(expected, data[size - 1]);
+        CHECK(crc8_add(0x5a, bytes_of(data, size)) == expected, "%zu bytes", size);
     }
 }
 

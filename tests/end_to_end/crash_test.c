@@ -24,11 +24,12 @@ static void audit_every_node(struct site *site, const struct traffic *traffic)
     }
 }
 
-/* The second crash finds out whether the first recovery left the files sound. */
+/* Each crash comes soon after the write buffer has filled. The second also finds out whether the
+ * first recovery left the files sound. */
 static void crash_every_node_twice(size_t node_count)
 {
     struct site *site = site_start(1, node_count);
-    struct traffic *traffic = traffic_create(site, WRITE_INCREMENT);
+    struct traffic *traffic = traffic_create(site, WRITE_BALLAST);
     for (int crash = 0; crash < 2; crash++) {
         connect_to_nodes(site, traffic, NULL);
         traffic_run(traffic, WRITES_PER_STAGE);

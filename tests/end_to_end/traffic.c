@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#define BALLAST_SIZE (256 * KIB)
+
 enum {
     WRITERS_PER_NODE = 12
 };
@@ -85,24 +87,46 @@ static void put_new_row(struct writer *writer, struct buffer *message)
     bigtable_put_set_cell(message, MUTATE_ROW_MUTATIONS, "b", LITERAL("q"), key);
 }
 
+static void put_ballast(const struct traffic *traffic, struct buffer *message)
+{
+    const char *key =
+        arena_format(&traffic->site->arena, "ballast-%zu", traffic->sent[WRITE_BALLAST]);
+    uint8_t *zeros = memory_allocate_zeroed(BALLAST_SIZE, 1);
+    bigtable_put_row(message, bytes_of_string(key));
+    bigtable_put_set_cell(message, MUTATE_ROW_MUTATIONS, "a", LITERAL("q"),
+                          bytes_of(zeros, BALLAST_SIZE));
+    free(zeros);
+}
+
+/* Returns the method's path. */
+static const char *put_write(struct writer *writer, struct buffer *message)
+{
+    switch (writer->kind) {
+    case WRITE_SUM:
+        bigtable_put_row(message, LITERAL("sum"));
+        bigtable_put_add_to_cell(message, MUTATE_ROW_MUTATIONS);
+        break;
+    case WRITE_INCREMENT:
+        bigtable_put_row(message, LITERAL("increment"));
+        bigtable_put_increment(message);
+        return BIGTABLE_DATA "ReadModifyWriteRow";
+    case WRITE_BALLAST:
+        put_ballast(writer->traffic, message);
+        break;
+    default:
+        put_new_row(writer, message);
+    }
+    return BIGTABLE_DATA "MutateRow";
+}
+
 static void start_write(struct writer *writer)
 {
     static const struct grpc_client_observer observer = {.finished = on_finished};
+    struct buffer message = {0};
     struct grpc_client_request request = {
-        .path = BIGTABLE_DATA "MutateRow",
+        .path = put_write(writer, &message),
         .timeout_micros = CALL_TIMEOUT_MICROS,
     };
-    struct buffer message = {0};
-    if (writer->kind == WRITE_NEW_ROW) {
-        put_new_row(writer, &message);
-    } else if (writer->kind == WRITE_SUM) {
-        bigtable_put_row(&message, LITERAL("sum"));
-        bigtable_put_add_to_cell(&message, MUTATE_ROW_MUTATIONS);
-    } else {
-        request.path = BIGTABLE_DATA "ReadModifyWriteRow";
-        bigtable_put_row(&message, LITERAL("increment"));
-        bigtable_put_increment(&message);
-    }
     request.message = buffer_bytes(&message);
     grpc_client_start(writer->client, &request, &observer, writer);
     buffer_free(&message);

@@ -9,6 +9,7 @@ enum write_kind {
     WRITE_NEW_ROW,   /* Two cells, in a row from "row-00000000" up. */
     WRITE_SUM,       /* To the row "sum". */
     WRITE_INCREMENT, /* To the row "increment". A deployment of several clusters refuses it. */
+    WRITE_BALLAST,   /* 256 KiB, not audited, so that the write buffer fills and is flushed. */
     WRITE_KIND_COUNT,
 };
 

@@ -69,9 +69,8 @@ def returning(*columns, kind=table_store_pb2.RT_AFTER_MODIFY):
 
 class Client(tablestore.OTSClient):
     def __init__(self, address, instance, key_id="rowboat", secret="rowboat", **options):
-        super().__init__(
-            f"http://{address}", key_id, secret, instance, enable_native=False, **options
-        )
+        url = address if "://" in address else f"http://{address}"
+        super().__init__(url, key_id, secret, instance, enable_native=False, **options)
         self.instance = instance
 
     def close(self):

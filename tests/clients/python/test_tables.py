@@ -357,7 +357,8 @@ def test_a_view_is_shown_in_as_much_detail_as_is_asked(node, table_name):
     view = views[0]
     assert view.subset_view == types.AuthorizedView.SubsetView(SUBSET)
     basic = types.AuthorizedView(name=view.name, etag=view.etag, deletion_protection=True)
-    assert node.tables.get_authorized_view(name=view.name) == basic
+    assert node.tables.get_authorized_view({"name": view.name, "view": "BASIC"}) == basic
+    assert node.tables.get_authorized_view(name=view.name) == view
     names = [types.AuthorizedView(name=view.name) for view in views]
     assert list(node.tables.list_authorized_views(parent=table_name)) == names
     request = {"parent": table_name, "view": "FULL", "page_size": 2}

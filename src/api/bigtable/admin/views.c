@@ -203,11 +203,11 @@ bool views_report(struct task *task, struct bytes name, struct status *status)
 bool views_get(struct task *task, struct status *status)
 {
     const Admin__GetAuthorizedViewRequest *request = task->request;
-    Admin__AuthorizedView__ResponseView detail = request->view;
-    if (detail == ADMIN__AUTHORIZED_VIEW__RESPONSE_VIEW__RESPONSE_VIEW_UNSPECIFIED) {
-        detail = ADMIN__AUTHORIZED_VIEW__RESPONSE_VIEW__BASIC;
+    if (request->view == ADMIN__AUTHORIZED_VIEW__RESPONSE_VIEW__RESPONSE_VIEW_UNSPECIFIED) {
+        /* The documented default is BASIC, but Go's client relies on getting the subset. */
+        return views_report(task, bytes_of_field(request->name), status);
     }
-    return respond(task, bytes_of_field(request->name), detail, status);
+    return respond(task, bytes_of_field(request->name), request->view, status);
 }
 
 bool views_list(struct task *task, struct status *status)

@@ -12,10 +12,14 @@
 #include "api/bigtable/data/scan_query.h"
 #include "api/bigtable/data/target.h"
 
+/* Local slices start small and double, so that the client has its first rows early. */
+#define FIRST_SLICE_SIZE (32 * KIB)
+
 struct read {
     struct routing routing;
     struct scan scan;
     int64_t start_time; /* Monotonic; set only for request stats. */
+    size_t slice_size;
 
     struct buffer chunks; /* Of the last slice. A large row takes several responses. */
     size_t sent_size;
@@ -174,10 +178,11 @@ static void read_here(struct call *call)
 {
     struct read *read = call->state;
     struct status status;
-    if (!scan_slice(&read->scan, call->node, &read->chunks, &status)) {
+    if (!scan_slice(&read->scan, call->node, read->slice_size, &read->chunks, &status)) {
         call_fail(call, &status);
         return;
     }
+    read->slice_size = MIN(2 * read->slice_size, FULL_SLICE_SIZE);
     send_slice(call);
 }
 
@@ -273,6 +278,7 @@ void handle_read_rows(struct call *call)
 
     struct read *read = ARENA_NEW(call->arena, struct read);
     read->routing.steps = &steps;
+    read->slice_size = FIRST_SLICE_SIZE;
     call->state = read;
     call->cleanup = free_read;
     if (wants_stats(call)) {

@@ -4,8 +4,6 @@
 #include "api/bigtable/data/chunks.h"
 #include "api/bigtable/data/target.h"
 
-#define SLICE_SIZE (512 * KIB)
-
 /* Work is counted in cells, to bound a slice whose filter lets little through. */
 enum {
     SLICE_WORK = 16384,
@@ -202,12 +200,13 @@ static bool read_current_range(struct slice *slice, struct status *status)
     return read_range(slice, range, status);
 }
 
-bool scan_slice(struct scan *scan, struct node *node, struct buffer *chunks, struct status *status)
+bool scan_slice(struct scan *scan, struct node *node, size_t size, struct buffer *chunks,
+                struct status *status)
 {
     struct slice slice = {
         .scan = scan,
         .writer = {.output = chunks},
-        .full_size = chunks->size + SLICE_SIZE,
+        .full_size = chunks->size + size,
         .store = node_store(node),
         .random = &node_runtime(node)->random,
         .now = node_time(node),

@@ -6,6 +6,8 @@
 #include "model/filter.h"
 #include "node/node.h"
 
+#define FULL_SLICE_SIZE (512 * KIB)
+
 struct scan_counts {
     uint64_t rows_seen;
     uint64_t rows_returned;
@@ -34,7 +36,9 @@ bool scan_is_finished(const struct scan *scan);
 /* Forgets the next `count` ranges in the scan's direction. */
 void scan_drop_ranges(struct scan *scan, size_t count);
 
-/* Appends the chunks of the next few whole rows from this node's store, perhaps none. */
-bool scan_slice(struct scan *scan, struct node *node, struct buffer *chunks, struct status *status);
+/* Appends the chunks of the next few whole rows from this node's store, perhaps none. Stops at the
+ * first row that brings them to `size` bytes. */
+bool scan_slice(struct scan *scan, struct node *node, size_t size, struct buffer *chunks,
+                struct status *status);
 
 #endif

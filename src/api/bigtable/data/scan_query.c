@@ -75,7 +75,7 @@ static bool write_answer(struct scan *scan, struct node *node, struct buffer *an
     buffer_put_uint64(answer, 0);
     size_t chunks_offset = answer->size;
     size_t range_count = scan->rows.count;
-    if (!scan_slice(scan, node, answer, status)) {
+    if (!scan_slice(scan, node, FULL_SLICE_SIZE, answer, status)) {
         return false;
     }
     uint64_t size = htobe64(answer->size - chunks_offset);

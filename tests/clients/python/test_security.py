@@ -1,0 +1,167 @@
+"""TLS and credentials, on loopback. tests/deployment runs the shared checks between machines."""
+
+import contextlib
+import socket
+import ssl
+import stat
+
+import pytest
+from cryptography import x509
+from secured import Site, rowboat
+from security_checks import SecurityChecks, furnish
+from servers import PATIENCE_SECONDS, Process, reserved_ports, wait_until
+
+SECURITY = "[security]\ncertificates = certs\ncredentials = credentials.json\n"
+CONFIG = ("--config", "rowboat.conf")
+ADD = ("principal", "add")
+
+
+def configure(directory, port, names, security=SECURITY, host="127.0.0.1"):
+    sections = [
+        f"[node {name}]\ncluster = {name.split('-')[0]}\ngrpc = {host}:{port + 3 * index}\n"
+        f"http = {host}:{port + 3 * index + 1}\npeer = {host}:{port + 3 * index + 2}\n"
+        for index, name in enumerate(names)
+    ]
+    (directory / "rowboat.conf").write_text(security + "".join(sections))
+
+
+@contextlib.contextmanager
+def running_site(directory, names):
+    log = directory / "nodes.log"
+    with reserved_ports() as port, contextlib.ExitStack() as stack:
+        configure(directory, port, names)
+        rowboat(directory, "certs", *CONFIG)
+        rowboat(directory, *ADD, "first", *CONFIG, "--monitor", "--output", "first.secret")
+        for name in names:
+            process = Process(log, "serve", "--config", directory / "rowboat.conf", "--node", name)
+            stack.callback(process.stop)
+            process.wait_until(lambda name=name: f"{name}: serving" in log.read_text(), "it serves")
+        site = stack.enter_context(Site(directory, lambda: None, log.read_text))
+        for node in site.nodes:
+            wait_until(lambda node=node: site.get("/readyz", node=node).ok, "it is ready")
+        yield site
+
+
+@pytest.fixture
+def lone(tmp_path):
+    with running_site(tmp_path, ["east-1"]) as site:
+        yield site
+
+
+@pytest.fixture
+def port():
+    with reserved_ports() as first:
+        yield first
+
+
+class TestOnLoopback(SecurityChecks):
+    @pytest.fixture(scope="class")
+    @staticmethod
+    def site(tmp_path_factory):
+        names = ["east-1", "east-2", "east-3", "west-1"]
+        with running_site(tmp_path_factory.mktemp("secured"), names) as site:
+            furnish(site)
+            yield site
+
+    def test_data_and_keys_are_private(self, site):
+        paths = [*site.directory.glob("*/**/*"), *site.directory.glob("*.secret")]
+        paths += [site.directory / name for name in ("east-1", "certs", "credentials.json")]
+        exposed = [path for path in paths if stat.S_IMODE(path.stat().st_mode) & 0o077]
+        assert {path.suffix for path in exposed} == {".crt"}
+
+
+def handshake(site, port_name, protocol):
+    """Returns the node's certificate, having checked it strictly."""
+    context = ssl.create_default_context(cafile=site.authority)
+    context.verify_flags |= ssl.VERIFY_X509_STRICT
+    context.set_alpn_protocols([protocol])
+    host, port = site.nodes[0][port_name].split(":")
+    with (
+        socket.create_connection((host, port), PATIENCE_SECONDS) as plain,
+        context.wrap_socket(plain, server_hostname=host) as secure,
+    ):
+        assert secure.selected_alpn_protocol() == protocol
+        return secure.getpeercert()
+
+
+def await_log(site, text):
+    wait_until(lambda: text in site.read_logs(), f"the log says {text}")
+
+
+def test_certificates_reload_and_bad_ones_are_passed_over(lone):
+    old = handshake(lone, "grpc", "h2")
+    lone.run("certs", "--node", "east-1", "--hosts", "db.internal", "--days", 3)
+    await_log(lone, "days left")
+    new = handshake(lone, "http", "http/1.1")
+    assert new != old and ("DNS", "db.internal") in new["subjectAltName"]
+    (lone.directory / "certs/east-1.crt").write_text("half a file")
+    await_log(lone, "keeping the old certificates: cannot use")
+    assert handshake(lone, "grpc", "h2") == new
+
+
+def test_bad_credentials_are_passed_over(lone):
+    (lone.directory / "credentials.json").write_text('{"verifier": hunter2}')
+    await_log(lone, "credentials.json:1: this is not valid JSON")
+    assert lone.get("/status", lone.secret("first")).ok
+    assert "hunter" not in lone.read_logs()
+
+
+def test_a_node_refuses_to_leave_loopback_unsecured(tmp_path, port):
+    configure(tmp_path, port, ["east-1"], security="", host="0.0.0.0")
+    assert "rowboat certs" in rowboat(tmp_path, "serve", *CONFIG, "--node", "east-1", code=2)
+    assert "no [security] section" in rowboat(tmp_path, "certs", *CONFIG, code=2)
+    configure(tmp_path, port, ["east-1"], security="[security]\ncertificates = certs\n")
+    assert "rowboat.conf:1: [security] needs both" in rowboat(tmp_path, "certs", *CONFIG, code=2)
+
+
+def test_a_node_says_what_is_wrong_with_its_files(tmp_path, port):
+    def complaint():
+        return rowboat(tmp_path, "serve", *CONFIG, "--node", "east-1", code=2)
+
+    configure(tmp_path, port, ["east-1", "west-1"])
+    certs = tmp_path / "certs"
+    assert "rowboat certs --help" in complaint()
+    rowboat(tmp_path, "certs", *CONFIG)
+    assert "rowboat principal --help" in complaint()
+    (certs / "east-1.key").chmod(0o640)
+    assert "chmod 600" in complaint()
+    (certs / "west-1.key").replace(certs / "east-1.key")
+    assert "mismatch" in complaint()
+    (certs / "west-1.crt").replace(certs / "east-1.crt")
+    assert "not a certificate for east-1" in complaint()
+
+
+def test_certs_makes_only_what_is_missing_or_named(tmp_path, port):
+    configure(tmp_path, port, ["east-1"])
+    rowboat(tmp_path, "certs", *CONFIG)
+    before = {path: path.read_bytes() for path in (tmp_path / "certs").iterdir()}
+    rowboat(tmp_path, "certs", *CONFIG)
+    rowboat(tmp_path, "certs", *CONFIG, "--node", "East-4", "--hosts", "db.internal,::1")
+    for bad in (("--node", "east-5"), ("--node", "ca", "--hosts", "a"), ("--hosts", "a:1")):
+        rowboat(tmp_path, "certs", *CONFIG, *bad, code=2)
+    assert before == {path: path.read_bytes() for path in before}
+    added, authority = (
+        x509.load_pem_x509_certificate((tmp_path / f"certs/{name}.crt").read_bytes())
+        for name in ("east-4", "ca")
+    )
+    added.verify_directly_issued_by(authority)
+    assert "CN=east-4" in added.subject.rfc4514_string()
+
+
+def test_a_refused_principal_changes_nothing(tmp_path, port):
+    configure(tmp_path, port, ["east-1"])
+    rowboat(tmp_path, *ADD, "first", *CONFIG, "--monitor", "--output", "taken")
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    for cause, *arguments in (
+        ("already a principal", "first", "--monitor"),
+        ("bad name", "two words", "--monitor"),
+        ("give a role", "second"),
+        ("bad resource", "second", "--reader", "projects/p/tables/t"),
+        ("bad resource", "second", "--admin", "projects/p,"),
+        ("--expires takes", "second", "--monitor", "--expires", "soon"),
+        ("unknown kind", "second", "--monitor", "--kind", "password"),
+    ):
+        assert cause in rowboat(tmp_path, *ADD, *arguments, *CONFIG, "--output", "new", code=2)
+    taken = rowboat(tmp_path, *ADD, "second", *CONFIG, "--monitor", "--output", "taken", code=1)
+    assert "File exists" in taken
+    assert before == {path: path.read_bytes() for path in tmp_path.iterdir()}
