@@ -91,7 +91,14 @@ TEST(command, a_condition_keeps_its_predicate_and_takes_one_row)
     struct mutation erase = {.kind = MUTATION_DELETE_ROW};
     struct row_write rows[] = {{.key = LITERAL("first")}, {.key = LITERAL("second")}};
     struct filter predicate = {.kind = FILTER_VALUE_REGEX, .text = LITERAL("a+")};
-    struct command command = {COMMAND_CHECK_AND_MUTATE, 7, rows, 1, &predicate, {&erase, 1}, NULL};
+    struct command command = {
+        .kind = COMMAND_CHECK_AND_MUTATE,
+        .table_id = 7,
+        .rows = rows,
+        .row_count = 1,
+        .predicate = &predicate,
+        .false_list = {&erase, 1},
+    };
     cr_assert(survives_encoding(&command));
     command.row_count = 2;
     cr_assert_not(survives_encoding(&command));
