@@ -199,6 +199,12 @@ static uint64_t query_number(struct database *database, const char *sql)
     return number;
 }
 
+static bool turn_on(struct database *database, int option)
+{
+    return check(database, sqlite3_db_config(database->connection, option, 1, NULL));
+}
+
+/* Without stable plans (QPSG), SQLite compiles a query on a partial index anew at each use. */
 static bool open_connection(struct database *database, const struct disk *disk, int flags)
 {
     database->directory = disk->path;
@@ -207,9 +213,8 @@ static bool open_connection(struct database *database, const struct disk *disk, 
     flags |= SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_EXRESCODE;
     int result = sqlite3_open_v2(path, &database->connection, flags, disk->sqlite_vfs);
     free(path);
-    return check(database, result) &&
-           check(database, sqlite3_db_config(database->connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE,
-                                             1, NULL));
+    return check(database, result) && turn_on(database, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE) &&
+           turn_on(database, SQLITE_DBCONFIG_ENABLE_QPSG);
 }
 
 static bool create_schema(struct database *database)

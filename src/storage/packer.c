@@ -180,7 +180,8 @@ bool packer_find_due_block(struct database *database, const struct horizon *hori
             return false;
         }
         struct reader due = reader_of(database_blob(database, 1));
-        origin = MAX(origin, reader_uint32(&due)) + 1;
+        uint32_t due_origin = reader_uint32(&due);
+        origin = MAX(origin, due_origin) + 1;
         if (horizon_covers(horizon, reader_uint64(&due))) {
             buffer_assign(key, database_blob(database, 0));
             return true;
