@@ -18,7 +18,7 @@ struct administrator {
     struct host *subject;
     struct node_config *newcomer;
     struct topology topology; /* That has the newcomer. */
-    uint64_t source_boot; /* Of the node that a new cluster is to copy. */
+    uint64_t source_boot;     /* Of the node that a new cluster is to copy. */
 };
 
 static struct administrator *administrator_of(struct call *call)
@@ -53,8 +53,8 @@ static void complete_task(struct administrator *administrator)
 static bool must_retry(struct administrator *administrator, const struct status *failure)
 {
     if (failure != NULL) {
-        world_trace(administrator->world, "administrator: %s says: %s", administrator->call.host->name,
-              failure->message);
+        world_trace(administrator->world, "administrator: %s says: %s",
+                    administrator->call.host->name, failure->message);
         timer_start(&administrator->timer, RETRY_DELAY);
     }
     return failure != NULL;
@@ -171,7 +171,7 @@ static void copy_database(struct administrator *administrator, struct host *thro
     copy_file(source, host, DATABASE_FILE);
     copy_file(source, host, DATABASE_FILE "-wal");
     oracle_copy(&host->world->oracle, (struct moment){source->cluster_id, index, 0},
-                 host->cluster_id);
+                host->cluster_id);
 }
 
 static void cluster_added(struct call *call, const struct status *failure, struct bytes result)
@@ -375,7 +375,7 @@ static void work(void *context)
     }
     if (idle && administrator->step != NULL) {
         world_trace(world, "administrator: toward \"%s\", about %s", feat_name(administrator->feat),
-              host->name);
+                    host->name);
         administrator->tasks_left--;
     }
     timer_start(&administrator->timer, draw_duration(world, 100 * MILLISECOND));

@@ -49,7 +49,7 @@ static void dropped(struct call *call, const struct status *failure, struct byte
     struct drop *drop = CONTAINER_OF(call, struct drop, call);
     struct world *world = call->world;
     world_trace(world, "dropping \"%s\": %s", bytes_quote(drop->prefix).text,
-          failure == NULL ? "done" : failure->message);
+                failure == NULL ? "done" : failure->message);
     drop->refused = is_refusal(failure);
     VERIFY(world, !drop->refused || drop->erasure == NULL, "rows were dropped despite a refusal");
     if (failure == NULL) {

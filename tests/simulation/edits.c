@@ -93,7 +93,8 @@ static void edited(struct call *call, const struct status *failure, struct bytes
 {
     (void)result;
     struct edit *edit = CONTAINER_OF(call, struct edit, call);
-    world_trace(call->world, "edit %u: %s", edit->number, failure == NULL ? "done" : failure->message);
+    world_trace(call->world, "edit %u: %s", edit->number,
+                failure == NULL ? "done" : failure->message);
     edit->finished = true;
     edit->acknowledged = failure == NULL;
     edit->refused = is_refusal(failure);

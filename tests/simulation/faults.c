@@ -116,7 +116,8 @@ static void cut_links(struct storm *storm, struct host *host)
         const struct host *other = world->hosts[index];
         if (one_in(world, 2)) {
             bool outward = one_in(world, 2);
-            world_trace(world, "%s cannot %s %s", host->name, outward ? "reach" : "hear", other->name);
+            world_trace(world, "%s cannot %s %s", host->name, outward ? "reach" : "hear",
+                        other->name);
             simulated_network_cut(world->network, outward ? host->id : other->id,
                                   outward ? other->id : host->id, true);
         }
@@ -166,8 +167,8 @@ static void step_clock(struct storm *storm, struct host *host)
 }
 
 static void (*const FAULTS[])(struct storm *storm, struct host *host) = {
-    crash_one, crash_one, black_out,    crash_within_job, crash_during_recovery,
-    fail_sync, fill_disk, slow_disk,    isolate_host,     cut_links,
+    crash_one,   crash_one,     black_out,  crash_within_job, crash_during_recovery,
+    fail_sync,   fill_disk,     slow_disk,  isolate_host,     cut_links,
     cut_cluster, spoil_network, step_clock,
 };
 

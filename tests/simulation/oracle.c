@@ -19,23 +19,23 @@ static void arrive(struct oracle *oracle, struct change *change, struct moment m
 }
 
 const struct change *oracle_add(struct world *world, struct moment moment,
-                                 const struct change *change)
+                                const struct change *change)
 {
     struct oracle *oracle = &world->oracle;
     uint64_t stamp = change->effect.stamp;
     bool collects = stamp == stamp_just_after(stamp);
     VERIFY(world, collects || stamp > oracle->clusters[moment.cluster_id].latest_stamp,
            "cluster %u stamped a write below one that it had applied", moment.cluster_id);
-    world_trace(world, "cluster %u, entry %" PRIu64 ", record %" PRIu64 ": %s %s of table %u at %" PRIx64,
-          moment.cluster_id, moment.index, change->place.position,
-          collects ? "collects" : "changes", bytes_quote(change->key).text, change->table_id,
-          stamp);
+    world_trace(
+        world, "cluster %u, entry %" PRIu64 ", record %" PRIu64 ": %s %s of table %u at %" PRIx64,
+        moment.cluster_id, moment.index, change->place.position, collects ? "collects" : "changes",
+        bytes_quote(change->key).text, change->table_id, stamp);
 
     struct change *copy = ARENA_NEW(&world->arena, struct change);
     *copy = *change;
     arrive(oracle, copy, moment);
     oracle->changes = memory_grow(oracle->changes, &oracle->change_capacity,
-                                   oracle->change_count + 1, sizeof copy);
+                                  oracle->change_count + 1, sizeof copy);
     oracle->changes[oracle->change_count++] = copy;
     return copy;
 }
@@ -83,7 +83,7 @@ bool change_may_be_lost(const struct oracle *oracle, const struct change *change
 }
 
 const struct plain_row *oracle_read(struct oracle *oracle, struct moment moment,
-                                     const struct table *table, struct bytes key)
+                                    const struct table *table, struct bytes key)
 {
     plain_row_clear(&oracle->row);
     for (size_t index = 0; index < oracle->change_count; index++) {

@@ -60,7 +60,7 @@ void oracle_free(struct oracle *oracle);
 
 /* Copies a change that begins at the moment, and borrows its bytes. */
 const struct change *oracle_add(struct world *world, struct moment moment,
-                                 const struct change *change);
+                                const struct change *change);
 
 /* The cluster has applied the record at `place`. */
 void oracle_deliver(struct oracle *oracle, struct moment moment, struct log_place place);
@@ -77,7 +77,7 @@ bool change_may_be_lost(const struct oracle *oracle, const struct change *change
 
 /* The row as a reader should see it at the moment. Valid until the next call. */
 const struct plain_row *oracle_read(struct oracle *oracle, struct moment moment,
-                                     const struct table *table, struct bytes key);
+                                    const struct table *table, struct bytes key);
 
 /* Checks that every cluster has all that any had made by the frontier. Later reads must see it. */
 void oracle_verify_spread(struct world *world, const struct frontier *made, const char *claim);

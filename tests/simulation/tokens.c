@@ -13,7 +13,7 @@ static void checked(struct call *call, const struct status *failure, struct byte
     token->consistent = result.data[0] == 1;
     world_count(world, token->consistent ? FEAT_TOKEN_CONSISTENT : FEAT_TOKEN_NOT_YET);
     world_trace(world, "%s says %s to token %s", call->host->name, token->consistent ? "yes" : "no",
-          token->text.data);
+                token->text.data);
     /* A forsaken cluster is no longer part of the deployment, though it may not know. */
     if (token->consistent && !world->oracle.clusters[call->host->cluster_id].forsaken) {
         oracle_verify_spread(world, &token->covered, "a token is consistent");

@@ -9,7 +9,7 @@
 #include "tests/simulation/world.h"
 
 /* Declares real_NAME, the product's function, and watch_NAME, which its callers get instead. */
-#define WRAP(name)                                          \
+#define WRAP(name)                                         \
     __typeof__(name) real_##name __asm__("__real_" #name); \
     __typeof__(name) watch_##name __asm__("__wrap_" #name)
 

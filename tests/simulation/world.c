@@ -48,12 +48,13 @@ static void trace_host(struct world *world, const struct host *host)
     }
     const struct consensus_state *state = consensus_state(host->node->consensus);
     world_trace(world,
-          "%s of cluster %u: leader %u, term %" PRIu64 ", last %" PRIu64 ", committed %" PRIu64
-          ", applied %" PRIu64 ", %zu members, topology %" PRIu64 ", %zu accounts, home %u",
-          host->name, host->cluster_id, state->leader_id, state->term, state->last_index,
-          state->commit_index, state->applied_index, state->member_count,
-          host->node->topology->version, host->node->machine.ledger.count,
-          host->node->machine.home_id);
+                "%s of cluster %u: leader %u, term %" PRIu64 ", last %" PRIu64
+                ", committed %" PRIu64 ", applied %" PRIu64 ", %zu members, topology %" PRIu64
+                ", %zu accounts, home %u",
+                host->name, host->cluster_id, state->leader_id, state->term, state->last_index,
+                state->commit_index, state->applied_index, state->member_count,
+                host->node->topology->version, host->node->machine.ledger.count,
+                host->node->machine.home_id);
 }
 
 void world_fail(struct world *world, const char *format, ...)

@@ -75,8 +75,8 @@ struct world {
 void world_init(struct world *world, uint64_t seed, FILE *trace, struct summary *summary);
 void world_free(struct world *world);
 
-__attribute__((noreturn)) PRINTF_LIKE(2) void world_fail(struct world *world, const char *format,
-                                                         ...);
+__attribute__((noreturn))
+PRINTF_LIKE(2) void world_fail(struct world *world, const char *format, ...);
 PRINTF_LIKE(2) void world_trace(struct world *world, const char *format, ...);
 
 static inline void world_count(struct world *world, enum feat feat)

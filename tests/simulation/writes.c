@@ -88,7 +88,7 @@ static void send_write(struct host *host, const struct table *table, struct comm
     write->route = choose_route(host, table, command.kind);
     SLIST_INSERT_HEAD(&world->workload->writes, write, link);
     world_trace(world, "write %zu goes through %s to cluster %u%s", write->number, host->name,
-          write->route.cluster_ids[0], write->route.count > 1 ? " or another" : "");
+                write->route.cluster_ids[0], write->route.count > 1 ? " or another" : "");
     node_write(host->node, &write->route, &command, call_begin(&write->call, host, written));
     workload_maybe_cancel(&write->call);
 }
