@@ -11,6 +11,7 @@
 
 #include "base/containers.h"
 #include "base/log.h"
+#include "base/metrics.h"
 #include "base/random.h"
 #include "base/status.h"
 
@@ -43,13 +44,14 @@ struct timer {
  * waiting for running jobs and dropping the rest, with no further `finish`, and only then are the
  * jobs' owners destroyed. To them a shutdown is the same as a crash. */
 struct runtime {
-    int64_t (*monotonic_micros)(struct runtime *runtime);
+    int64_t (*monotonic_micros)(struct runtime *runtime); /* From any thread. */
     int64_t (*wall_micros)(struct runtime *runtime);
     void (*submit)(struct runtime *runtime, enum lane lane, struct job *job);
     void (*halt)(struct runtime *runtime); /* From any thread. Does not return. */
     struct random random;
     struct logger logger;
 
+    struct metrics metrics; /* The provider frees them. */
     RB_HEAD(timer_tree, timer) timers;
     uint64_t timer_sequence;
 };

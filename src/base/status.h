@@ -30,10 +30,15 @@ enum status_code {
     STATUS_UNAUTHENTICATED = 16,
 };
 
+#define STATUS_CODE_COUNT ((size_t)STATUS_UNAUTHENTICATED + 1)
+
 struct status {
     enum status_code code;
     char message[508];
 };
+
+/* As gRPC spells it, such as "NOT_FOUND". */
+const char *status_code_name(enum status_code code);
 
 PRINTF_LIKE(3)
 void status_set(struct status *status, enum status_code code, const char *format, ...);

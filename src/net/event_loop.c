@@ -232,6 +232,7 @@ void event_loop_destroy(struct event_loop *loop)
     int error = uv_loop_close(&loop->uv);
     ASSERT(error == 0);
     uv_mutex_destroy(&loop->lock);
+    metrics_free(&loop->runtime.metrics);
     free(loop->read_buffer);
     free(loop);
 }

@@ -30,6 +30,15 @@ void grpc_call_set_state(struct grpc_call *call, enum grpc_call_state state)
     call->state = state;
 }
 
+void grpc_call_count(struct grpc_call *call, enum status_code code)
+{
+    if (call->meter != NULL) {
+        int64_t now = runtime_now(event_loop_runtime(call->session->server->loop));
+        method_meter_add(call->meter, code, now - call->started_at);
+        call->meter = NULL;
+    }
+}
+
 static void cancel_handler(struct grpc_call *call)
 {
     bool handling = call->state == CALL_HANDLING;
@@ -42,6 +51,7 @@ static void cancel_handler(struct grpc_call *call)
 void grpc_call_abort(struct grpc_call *call, const struct status *status)
 {
     bool answered = call->state == CALL_FINISHED;
+    grpc_call_count(call, status->code);
     cancel_handler(call);
     if (grpc_response_unsent(call) > 0) {
         /* Trailers would wait behind messages that the client may never take. */
@@ -80,6 +90,8 @@ struct grpc_call *grpc_call_create(struct grpc_session *session, int32_t stream_
         server->spare_call_count > 0 ? take_spare(server) : NEW(struct grpc_call);
     call->session = session;
     call->stream_id = stream_id;
+    call->started_at = runtime_now(event_loop_runtime(server->loop));
+    call->meter = server->unrouted_meter;
     timer_init(&call->deadline, event_loop_runtime(server->loop), on_deadline, call);
     timer_init(&call->writable, event_loop_runtime(server->loop), on_writable, call);
     TAILQ_INSERT_TAIL(&session->calls, call, link);
@@ -119,6 +131,7 @@ void grpc_call_destroy(struct grpc_call *call)
 {
     struct grpc_session *session = call->session;
     struct grpc_server *server = session->server;
+    grpc_call_count(call, STATUS_CANCELLED);
     cancel_handler(call);
     timer_stop(&call->deadline);
     grpc_decoder_reset(&call->request);

@@ -19,6 +19,7 @@ struct grpc_route {
     struct bytes path;
     const struct grpc_method *method;
     void *context;
+    struct method_meter *meter;
 };
 
 struct grpc_server {
@@ -30,6 +31,7 @@ struct grpc_server {
     struct grpc_route *routes;
     size_t route_count;
     size_t route_capacity;
+    struct method_meter *unrouted_meter;
 
     TAILQ_HEAD(, grpc_session) sessions;
     size_t session_count;
@@ -90,6 +92,8 @@ struct grpc_call {
     struct arena arena;
     size_t memory; /* This call's share of the server's request_memory. */
     bool quiet;    /* Nothing has arrived since the last sweep. */
+    int64_t started_at;
+    struct method_meter *meter; /* NULL once the call has been counted. */
 
     struct grpc_headers headers;
     struct grpc_decoder request;
@@ -117,6 +121,7 @@ void grpc_call_free_spares(struct grpc_server *server);
 void grpc_call_abort(struct grpc_call *call, const struct status *status);
 void grpc_call_dispatch(struct grpc_call *call);
 void grpc_call_set_state(struct grpc_call *call, enum grpc_call_state state);
+void grpc_call_count(struct grpc_call *call, enum status_code code); /* The first code counts. */
 
 /* grpc_request.c. The parts of a request, in order. */
 void grpc_request_add_header(struct grpc_call *call, struct bytes name, struct bytes value);

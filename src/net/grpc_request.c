@@ -28,6 +28,7 @@ static void read_path(struct grpc_call *call, struct bytes path)
         return;
     }
     call->headers.route = *route;
+    call->meter = route->meter;
     call->request.max_size = route->method->max_request_size;
 }
 

@@ -162,7 +162,9 @@ void grpc_call_finish_with_details(struct grpc_call *call, const struct status *
 {
     static const nghttp2_nv ok[] = {HTTP2_LITERAL("grpc-status", "0")};
 
-    if (status == NULL || status->code == STATUS_OK) {
+    enum status_code code = status == NULL ? STATUS_OK : status->code;
+    grpc_call_count(call, code);
+    if (code == STATUS_OK) {
         finish_with_trailers(call, ok, COUNT_OF(ok));
     } else {
         fail(call, status, details);
@@ -182,5 +184,6 @@ void grpc_response_refuse_protocol(struct grpc_call *call)
         HTTP2_LITERAL("grpc-status", "3"),
         HTTP2_LITERAL("grpc-message", "this port serves only gRPC: POST application/grpc"),
     };
+    grpc_call_count(call, STATUS_INVALID_ARGUMENT);
     finish_in_one_frame(call, headers, COUNT_OF(headers));
 }

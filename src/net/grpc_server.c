@@ -24,6 +24,11 @@ static void on_accepted(void *context, uv_tcp_t *socket)
     }
 }
 
+static struct method_meter *meter_of(struct grpc_server *server, const char *method)
+{
+    return metrics_meter(&event_loop_runtime(server->loop)->metrics, "grpc", method);
+}
+
 bool grpc_server_open(struct event_loop *loop, const char *listen_address, struct tls *tls,
                       struct grpc_server **server_out, struct status *status)
 {
@@ -31,6 +36,7 @@ bool grpc_server_open(struct event_loop *loop, const char *listen_address, struc
     server->loop = loop;
     server->tls = tls;
     server->limits = GRPC_DEFAULT_LIMITS;
+    server->unrouted_meter = meter_of(server, "other");
     TAILQ_INIT(&server->sessions);
     TAILQ_INIT(&server->spare_calls);
     TAILQ_INIT(&server->inflating_calls);
@@ -59,8 +65,12 @@ void grpc_server_add_method(struct grpc_server *server, const struct grpc_method
 {
     server->routes = memory_grow(server->routes, &server->route_capacity, server->route_count + 1,
                                  sizeof *server->routes);
-    server->routes[server->route_count++] =
-        (struct grpc_route){bytes_of_string(method->path), method, context};
+    server->routes[server->route_count++] = (struct grpc_route){
+        .path = bytes_of_string(method->path),
+        .method = method,
+        .context = context,
+        .meter = meter_of(server, strrchr(method->path, '/') + 1),
+    };
 }
 
 const struct grpc_route *grpc_server_find_route(const struct grpc_server *server, struct bytes path)

@@ -352,6 +352,11 @@ const char *http_message_header(const struct http_message *message, const char *
     return NULL;
 }
 
+const char *http_request_argument(struct http_request *request, const char *name)
+{
+    return MHD_lookup_connection_value(request->connection, MHD_GET_ARGUMENT_KIND, name);
+}
+
 struct arena *http_request_arena(struct http_request *request)
 {
     return &request->arena;

@@ -45,6 +45,9 @@ void http_server_close(struct http_server *server);
 /* NULL if absent. */
 const char *http_message_header(const struct http_message *message, const char *name);
 
+/* The decoded value of a query's argument, which lives as long as the request. NULL if absent. */
+const char *http_request_argument(struct http_request *request, const char *name);
+
 /* Freed with the request. */
 struct arena *http_request_arena(struct http_request *request);
 

@@ -5,6 +5,8 @@
 #include "node/parts.h"
 #include "node/survey.h"
 
+void report_make(struct node *node, struct node_report *report);
+
 /* Serves CALL_REPORT. */
 bool report_answer(struct node *node, struct bytes question, struct buffer *answer,
                    struct status *status);

@@ -44,6 +44,20 @@ static void answered(struct request *call, const struct status *failure, struct 
     }
 }
 
+void node_read_vitals(struct node *node, struct vitals *vitals)
+{
+    *vitals = (struct vitals){
+        .consensus = consensus_state(node->consensus),
+        .free_disk_size = node->disk->free_bytes(node->disk),
+        .database_size = store_file_size(node->store),
+        .buffered_size = store_buffered_size(node->store),
+    };
+    report_make(node, &vitals->report);
+    for (size_t index = 0; index < node->topology->node_count; index++) {
+        vitals->in_reach[index] = presence_note(node, node->topology->nodes[index].id) != NULL;
+    }
+}
+
 void node_survey(struct node *node, struct survey *survey, struct request *request)
 {
     struct canvass *canvass = NEW(struct canvass);

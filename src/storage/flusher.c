@@ -90,7 +90,9 @@ static void run_task(struct job *job)
 {
     struct flusher *flusher = CONTAINER_OF(job, struct flusher, job);
     if (flusher->task == TASK_FLUSH) {
+        int64_t started_at = runtime_now(runtime_of(flusher));
         flusher->backlog_left = flush_run(&flusher->flush, &flusher->writer);
+        flusher->flush_duration = runtime_now(runtime_of(flusher)) - started_at;
     } else {
         flusher->checkpoint_complete =
             database_checkpoint(&flusher->writer, flusher->task == TASK_EMPTY_WAL);
@@ -127,6 +129,7 @@ static void finish_flush(struct flusher *flusher)
     flusher->wal_in_use = true;
     note_disk_full(flusher, false);
     if (flusher->flush.buffer != NULL) {
+        histogram_add(&runtime_of(flusher)->metrics.flushes, flusher->flush_duration);
         write_buffer_clear(&store->frozen);
         flusher->has_frozen = false;
         schedule(flusher); /* First, because freezing a full buffer is what makes room. */

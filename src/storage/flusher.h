@@ -35,6 +35,7 @@ struct flusher {
     enum flusher_task task;
     struct flush flush;
     enum backlog backlog_left;
+    int64_t flush_duration;
     bool checkpoint_complete;
 
     enum backlog backlog;

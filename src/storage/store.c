@@ -142,6 +142,17 @@ double store_pressure(const struct store *store)
     return store->flusher.has_frozen ? MIN(flusher_fill(&store->flusher), 1) : 0;
 }
 
+size_t store_buffered_size(const struct store *store)
+{
+    /* The lane only reads the frozen buffer. */
+    return write_buffer_size(&store->active) + write_buffer_size(&store->frozen);
+}
+
+uint64_t store_file_size(struct store *store)
+{
+    return database_file_size(&store->snapshot);
+}
+
 bool store_is_full(const struct store *store)
 {
     return store->flusher.disk_full;

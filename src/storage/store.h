@@ -42,6 +42,12 @@ bool store_has_room(const struct store *store);
 /* From 0, when no flush is owed, to 1, when there is no room. */
 double store_pressure(const struct store *store);
 
+/* The memory of the changes that the database does not hold yet. */
+size_t store_buffered_size(const struct store *store);
+
+/* The size of the database's main file. */
+uint64_t store_file_size(struct store *store);
+
 /* Whether flushing has failed for lack of disk space. It is tried again until it succeeds. */
 bool store_is_full(const struct store *store);
 

@@ -8,12 +8,6 @@
 #include "api/tablestore/typed_table.h"
 #include "api/tablestore/writes.h"
 
-struct tablestore_api {
-    struct node *node;
-    struct credentials *credentials;
-    struct signer *signer;
-};
-
 struct action {
     const char *name;
     const ProtobufCMessageDescriptor *request_type;
@@ -48,12 +42,29 @@ static const struct action ACTIONS[] = {
      NEED(ADMIN, TABLE_ID, "table_name")},
 };
 
+struct tablestore_api {
+    struct node *node;
+    struct credentials *credentials;
+    struct signer *signer;
+    struct method_meter *meters[COUNT_OF(ACTIONS)];
+    struct method_meter *unsupported_meter;
+};
+
+static struct method_meter *meter_of(struct node *node, const char *action)
+{
+    return metrics_meter(&node_runtime(node)->metrics, "tablestore", action);
+}
+
 struct tablestore_api *tablestore_api_open(struct node *node, struct credentials *credentials)
 {
     struct tablestore_api *api = NEW(struct tablestore_api);
     api->node = node;
     api->credentials = credentials;
     api->signer = signer_create();
+    for (size_t index = 0; index < COUNT_OF(ACTIONS); index++) {
+        api->meters[index] = meter_of(node, ACTIONS[index].name);
+    }
+    api->unsupported_meter = meter_of(node, "other");
     node_serve_queries(node, QUERY_TABLESTORE, read_route_answer, node);
     return api;
 }
@@ -74,13 +85,12 @@ static const struct action *find_action(const char *name)
     return NULL;
 }
 
-static bool choose_handler(struct exchange *exchange, struct bytes body, struct status *status)
+static bool choose_handler(struct exchange *exchange, const struct action *action,
+                           struct bytes body, struct status *status)
 {
-    const char *name = exchange->envelope.action;
-    const struct action *action = find_action(name);
     if (action == NULL) {
         return FAIL_INVALID(status, "Unsupported operation: %s. It is not supported by Rowboat.",
-                            text_show(bytes_of_string(name)).text);
+                            text_show(bytes_of_string(exchange->envelope.action)).text);
     }
     exchange->handle = action->handle;
     exchange->message = message_unpack(action->request_type, body, exchange->arena, status);
@@ -91,8 +101,8 @@ static bool choose_handler(struct exchange *exchange, struct bytes body, struct 
                       exchange->instance, exchange->arena, status);
 }
 
-static bool unwrap(struct exchange *exchange, const struct http_message *message,
-                   struct status *status)
+static bool unwrap(struct exchange *exchange, const struct action *action,
+                   const struct http_message *message, struct status *status)
 {
     struct runtime *runtime = node_runtime(exchange->node);
     struct bytes body;
@@ -101,7 +111,7 @@ static bool unwrap(struct exchange *exchange, const struct http_message *message
            envelope_open_body(exchange->signer, message, exchange->arena, &body, status) &&
            typed_table_name_instance(exchange->envelope.instance, exchange->arena,
                                      &exchange->instance, status) &&
-           choose_handler(exchange, body, status);
+           choose_handler(exchange, action, body, status);
 }
 
 /* Some SDKs put the endpoint's own path, or a second slash, before the action. */
@@ -116,6 +126,8 @@ void tablestore_api_handle(struct http_request *request, const struct http_messa
 {
     const struct tablestore_api *api = context;
     struct arena *arena = http_request_arena(request);
+    const char *name = action_of(message->path);
+    const struct action *action = find_action(name);
     struct exchange *exchange = ARENA_NEW(arena, struct exchange);
     *exchange = (struct exchange){
         .node = api->node,
@@ -123,7 +135,9 @@ void tablestore_api_handle(struct http_request *request, const struct http_messa
         .http = request,
         .arena = arena,
         .envelope.credentials = api->credentials,
-        .envelope.action = action_of(message->path),
+        .envelope.action = name,
+        .meter = action != NULL ? api->meters[action - ACTIONS] : api->unsupported_meter,
+        .started_at = runtime_now(node_runtime(api->node)),
     };
     struct status failure;
     if (strcmp(message->method, "POST") != 0) {
@@ -132,7 +146,7 @@ void tablestore_api_handle(struct http_request *request, const struct http_messa
     } else if (message->body_too_large) {
         exchange_refuse(exchange, (struct error_code){413, "OTSRequestBodyTooLarge"},
                         "The size of POST data is too large.");
-    } else if (!unwrap(exchange, message, &failure)) {
+    } else if (!unwrap(exchange, action, message, &failure)) {
         exchange_fail(exchange, &failure);
     } else {
         exchange->handle(exchange);

@@ -27,6 +27,8 @@ struct exchange {
     struct http_request *http;
     struct arena *arena; /* Freed with the exchange, which lives in it. */
     struct envelope envelope;
+    struct method_meter *meter;
+    int64_t started_at;
 
     struct bytes instance; /* Its full name in the catalog. */
     const void *message;   /* The request, of the action's type. */

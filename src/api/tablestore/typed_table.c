@@ -28,12 +28,19 @@ bool typed_table_find(const struct catalog *catalog, struct bytes instance,
         return false;
     }
     struct bytes full_name = name_of_child(NAME_TABLE, instance, bytes_of_field(name), arena);
-    schema->table = catalog_find_table(catalog, full_name);
-    if (schema->table == NULL || schema->table->typed_schema.size == 0) {
+    const struct table *table = catalog_find_table(catalog, full_name);
+    if (table == NULL || table->typed_schema.size == 0) {
         return FAIL(status, STATUS_NOT_FOUND, "Requested table does not exist.");
     }
+    return typed_table_open(table, arena, schema, status);
+}
+
+bool typed_table_open(const struct table *table, struct arena *arena, struct typed_table *schema,
+                      struct status *status)
+{
+    schema->table = table;
     schema->description = stored_unpack(&ots__describe_table_response__descriptor,
-                                        schema->table->typed_schema, arena, status);
+                                        table->typed_schema, arena, status);
     if (schema->description == NULL) {
         return false;
     }

@@ -30,6 +30,10 @@ bool typed_table_find(const struct catalog *catalog, struct bytes instance,
                       ProtobufCBinaryData name, struct arena *arena, struct typed_table *schema,
                       struct status *status);
 
+/* For a table that has a typed schema. */
+bool typed_table_open(const struct table *table, struct arena *arena, struct typed_table *schema,
+                      struct status *status);
+
 /* To the cluster that owns the table. */
 struct route typed_table_route(const struct typed_table *schema);
 

@@ -27,6 +27,7 @@ struct write {
     uint64_t last_valid_index;
     bool is_seal;
     bool lacked_room;
+    int64_t duration;
 };
 
 struct raft_log {
@@ -89,7 +90,9 @@ static void run_write(struct job *job)
 {
     struct raft_log *log = CONTAINER_OF(job, struct raft_log, write.job);
     struct status status;
+    int64_t started_at = runtime_now(log->options.runtime);
     log->write.lacked_room = !perform_write(&log->write, &status);
+    log->write.duration = runtime_now(log->options.runtime) - started_at;
     if (log->write.lacked_room && status.code != STATUS_RESOURCE_EXHAUSTED) {
         runtime_halt(log->options.runtime, &status);
     }
@@ -105,6 +108,7 @@ static void finish_write(struct job *job)
         return;
     }
     log->writing = false;
+    histogram_add(&log->options.runtime->metrics.log_syncs, log->write.duration);
     record_write(log);
     struct synced synced = {state->vote, state->marker.index, log->synced_index};
     log->options.synced(log->options.context, &synced);
