@@ -1,4 +1,4 @@
-/* console.h: answers a node's HTTP port: /status, /healthz and /readyz. */
+/* console.h: answers a node's HTTP port, and decides who may see each page. */
 #ifndef ROWBOAT_API_CONSOLE_CONSOLE_H
 #define ROWBOAT_API_CONSOLE_CONSOLE_H
 

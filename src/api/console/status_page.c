@@ -25,8 +25,9 @@ static void summarise(struct summary *summary, const char *name, const struct no
     }
 }
 
-static json_t *describe_node(const struct node_config *config, const struct node_report *report)
+static json_t *describe_node(const struct topology_node *member, const struct node_report *report)
 {
+    const struct node_config *config = member->config;
     json_t *node = json_pack("{s:s, s:s, s:s, s:s?, s:s}", "name", config->name, "grpc",
                              config->grpc, "http", config->http, "peer", config->peer, "role",
                              report->answered ? ROLE_NAMES[report->role] : "unreachable");
@@ -34,7 +35,13 @@ static json_t *describe_node(const struct node_config *config, const struct node
         json_object_set_new(node, "term", json_integer((json_int_t)report->term));
         json_object_set_new(node, "commit_index", json_integer((json_int_t)report->commit_index));
         json_object_set_new(node, "applied_index", json_integer((json_int_t)report->applied_index));
+        json_object_set_new(node, "disk_full", json_boolean(report->disk_full));
+        json_object_set_new(node, "votes", json_boolean(report->votes));
     }
+    if (report->copying) {
+        json_object_set_new(node, "copied_percent", json_integer(report->copied_percent));
+    }
+    json_object_set_new(node, "leaving", json_boolean(member->leaving));
     return node;
 }
 
@@ -65,13 +72,14 @@ static json_t *describe_cluster(const struct topology *topology,
         if (node == NULL || node->cluster_id != cluster->id) {
             continue;
         }
-        json_array_append_new(nodes, describe_node(node->config, report));
+        json_array_append_new(nodes, describe_node(node, report));
         if (report->answered) {
             summarise(&summary, node->config->name, report);
         }
     }
-    return json_pack("{s:s, s:s?, s:o, s:o}", "name", cluster->name, "leader", summary.leader,
-                     "nodes", nodes, "replication",
+    return json_pack("{s:s, s:b, s:b, s:s?, s:o, s:o}", "name", cluster->name, "home",
+                     cluster->id == topology->home_cluster_id, "leaving", cluster->leaving,
+                     "leader", summary.leader, "nodes", nodes, "replication",
                      describe_replication(topology, summary.freshest));
 }
 
@@ -83,4 +91,29 @@ json_t *status_page_build(const struct topology *topology, const struct survey *
                               describe_cluster(topology, &topology->clusters[index], survey));
     }
     return json_pack("{s:i, s:o}", "version", STATUS_PAGE_VERSION, "clusters", clusters);
+}
+
+static json_t *describe_traffic(const struct traffic *traffic)
+{
+    json_t *counts = json_array();
+    for (size_t bucket = 0; bucket < HISTOGRAM_BUCKET_COUNT; bucket++) {
+        json_array_append_new(counts, json_integer((json_int_t)traffic->durations.counts[bucket]));
+    }
+    return json_pack("{s:o, s:I}", "counts", counts, "faults", (json_int_t)traffic->fault_count);
+}
+
+json_t *status_page_build_with_traffic(const struct topology *topology, const struct survey *survey)
+{
+    json_t *traffic = json_object();
+    for (size_t index = 0; index < survey->report_count; index++) {
+        const struct node_report *report = &survey->reports[index];
+        const struct topology_node *node = topology_find_node(topology, report->node_id);
+        if (node != NULL && report->answered) {
+            json_object_set_new(traffic, node->config->name, describe_traffic(&report->traffic));
+        }
+    }
+    json_t *page = status_page_build(topology, survey);
+    json_object_set_new(page, "first_bound_micros", json_integer(histogram_bound(0)));
+    json_object_set_new(page, "traffic", traffic);
+    return page;
 }

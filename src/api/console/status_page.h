@@ -11,6 +11,11 @@ enum {
 };
 
 /* Release the result with json_decref(). */
-json_t *status_page_build(const struct topology *topology, const struct survey *survey);
+typedef json_t *status_builder(const struct topology *topology, const struct survey *survey);
+
+status_builder status_page_build;
+
+/* Adds what the console plots: each node's count of requests, by how long they took. */
+status_builder status_page_build_with_traffic;
 
 #endif
