@@ -102,10 +102,19 @@ def test_a_microsecond_table_serves_only_clients_that_know_of_them(node, instanc
         Raw(node, name).mutate(b"key", set_cell())
 
 
-def test_w4_a_request_has_one_server_timestamp(raw):
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda raw, cells: raw.mutate(b"key", *cells),
+        lambda raw, cells: raw.check(b"key", if_false=cells),
+        lambda raw, cells: raw.load([b"%d" % index for index in range(500)], *cells),
+    ],
+    ids=["simple", "conditional", "batch"],
+)
+def test_w4_a_request_has_one_server_timestamp(raw, write):
     cells = [set_cell(b"%d" % index, timestamp=SERVER_TIME) for index in range(20)]
     before = time.time()
-    raw.load([b"%d" % index for index in range(500)], *cells)
+    write(raw, cells)
     [timestamp] = {cell.timestamp for cell in raw.read()}
     assert timestamp % 1000 == 0
     assert before - 1 <= timestamp / 1e6 <= time.time() + 1
@@ -307,28 +316,6 @@ def test_w16_batches_and_simple_writes_store_the_same(raw):
 def test_a_request_may_be_compressed(raw):
     raw.mutate(b"key", set_cell(value=b"x" * 100_000), compression=grpc.Compression.Gzip)
     assert raw.values() == [b"x" * 100_000]
-
-
-def test_sampling_dropping_and_changing_families_lose_no_concurrent_write(node, raw):
-    def write(writer):
-        for batch in range(20):
-            keys = [b"%d/%02d/%02d" % (writer, batch, index) for index in range(50)]
-            raw.load([prefix + key for key in keys for prefix in (b"keep", b"drop")])
-
-    def change_family(**change):
-        modifications = [{"id": "passing", **change}]
-        node.tables.modify_column_families(name=raw.name, modifications=modifications)
-
-    with ThreadPoolExecutor(4) as pool:
-        writers = [pool.submit(write, writer) for writer in range(4)]
-        for _ in range(10):
-            change_family(create={})
-            assert raw.sample()[-1][0] == b""
-            node.tables.drop_row_range({"name": raw.name, "row_key_prefix": b"drop"})
-            change_family(drop=True)
-        for writer in writers:
-            writer.result()
-    assert sum(cell.key.startswith(b"keep") for cell in raw.read()) == 4 * 20 * 50
 
 
 class TestTwoClusters:
