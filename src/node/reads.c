@@ -41,9 +41,9 @@ bool node_is_current(const struct node *node)
     return consensus_is_current(node->consensus);
 }
 
-static void forget(struct catch_up *catch_up)
+static void forget(struct reads *reads, struct catch_up *catch_up)
 {
-    TAILQ_REMOVE(&catch_up->node->reads->waiting, catch_up, link);
+    TAILQ_UNLINK(&reads->waiting, catch_up, link);
     free(catch_up);
 }
 
@@ -51,14 +51,14 @@ static void abandon(void *holder)
 {
     struct catch_up *catch_up = holder;
     consensus_cancel_read(catch_up->node->consensus, &catch_up->read);
-    forget(catch_up);
+    forget(catch_up->node->reads, catch_up);
 }
 
 static void confirmed(struct consensus_read *read)
 {
     struct catch_up *catch_up = CONTAINER_OF(read, struct catch_up, read);
     struct request *request = catch_up->request;
-    forget(catch_up);
+    forget(catch_up->node->reads, catch_up);
     request_finish(request, NULL, BYTES_EMPTY);
 }
 
@@ -108,7 +108,8 @@ void reads_review(struct node *node)
     for (struct catch_up *catch_up; (catch_up = find_hopeless(node, &failure)) != NULL &&
                                     catch_up->deadline < newest_deadline;) {
         struct request *request = catch_up->request;
-        abandon(catch_up);
+        consensus_cancel_read(node->consensus, &catch_up->read);
+        forget(node->reads, catch_up);
         request_finish(request, &failure, BYTES_EMPTY);
     }
 }

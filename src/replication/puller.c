@@ -56,7 +56,7 @@ static void drop_subscriptions(struct puller *puller)
     TAILQ_FOREACH_SAFE (subscription, &puller->subscriptions, link, next) {
         if (!puller->leading ||
             ledger_find(puller->ledger, subscription->stream.origin_id) == NULL) {
-            TAILQ_REMOVE(&puller->subscriptions, subscription, link);
+            TAILQ_UNLINK(&puller->subscriptions, subscription, link);
             stream_free(&subscription->stream);
             free(subscription);
         }

@@ -32,7 +32,7 @@ static void drop_through(struct stream *stream, uint64_t position)
         if (fetched->position > position) {
             return;
         }
-        TAILQ_REMOVE(&stream->records, fetched, link);
+        TAILQ_UNLINK(&stream->records, fetched, link);
         stream->size -= fetched->size;
         free(fetched);
     }
