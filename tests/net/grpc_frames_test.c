@@ -239,7 +239,7 @@ TEST(grpc_frames, refuses_a_large_message_by_its_prefix_and_stops_the_upload)
     rig_open(&rig, &GRPC_DEFAULT_LIMITS);
     send_headers(&rig, 1, ECHO_PATH, "application/grpc");
     send_frame(&rig, NGHTTP2_DATA, 0, 1, LITERAL("\0\xff\xff\xff\xff"));
-    expect(&rig, "grpc-status=8,");
+    expect(&rig, "grpc-status=3,");
     expect(&rig, "NO_ERROR");
     rig_close(&rig);
 }
