@@ -7,6 +7,7 @@ VENV=$BUILD/venv
 JOBS=$(nproc)
 
 MINIMUM_RAFT_VERSION=0.22.1
+MINIMUM_GO_VERSION=1.23
 BUILD_PACKAGES=(
     autoconf automake g++ gcc make pkg-config protobuf-c-compiler protobuf-compiler
     libbsd-dev libcurl4-openssl-dev libinih-dev libjansson-dev libmicrohttpd-dev libnghttp2-dev
@@ -84,20 +85,46 @@ enable_backports() {
     apt_update
 }
 
+# Installs packages from Debian 12's backports, or from Debian 13 itself.
+install_recent() {
+    apt_update
+    if grep -qx VERSION_CODENAME=bookworm /etc/os-release; then
+        enable_backports
+        say "Installing with apt, from bookworm-backports: $*"
+        apt_install "${@/%//bookworm-backports}"
+    else
+        say "Installing with apt: $*"
+        apt_install "$@"
+    fi
+}
+
 # Debian 12's own libraft loses acknowledged writes. Its backport and Debian 13's do not.
 install_raft() {
     if dpkg --compare-versions "$(installed_version libraft-dev)" ge "$MINIMUM_RAFT_VERSION~"; then
         return
     fi
-    apt_update
-    if grep -qx VERSION_CODENAME=bookworm /etc/os-release; then
-        enable_backports
-        say "Installing with apt, from bookworm-backports: libraft-dev libraft0"
-        apt_install libraft-dev/bookworm-backports libraft0/bookworm-backports
-    else
-        say "Installing with apt: libraft-dev"
-        apt_install libraft-dev
+    install_recent libraft-dev libraft0
+}
+
+has_recent_go() {
+    local version
+    version=$(go env GOVERSION 2>/dev/null) &&
+        dpkg --compare-versions "${version#go}" ge "$MINIMUM_GO_VERSION"
+}
+
+# Leaves a recent enough Go first on the PATH.
+install_go() {
+    has_recent_go || PATH=/usr/lib/go/bin:$PATH
+    if ! has_recent_go; then
+        install_packages ca-certificates
+        install_recent golang-go golang-src
+        hash -r
     fi
+}
+
+# Runs a verb of `go` in tests/chaos. Without optimisation, the client compiles in half the time.
+chaos_go() {
+    CGO_ENABLED=0 go -C "$ROOT/tests/chaos" "$1" -gcflags='all=-N -l -dwarf=false' "${@:2}"
 }
 
 # Installs what building needs, and any further packages named.
