@@ -150,7 +150,9 @@ static void tear_contents(struct inode *inode, struct random *random)
     size_t low = MIN(inode->contents[VISIBLE].size, inode->contents[DURABLE].size);
     size_t high = MAX(inode->contents[VISIBLE].size, inode->contents[DURABLE].size);
     size_t sizes[] = {low, high, low + random_below(random, high - low + 1)};
-    resize(&inode->contents[DURABLE], sizes[random_below(random, COUNT_OF(sizes))]);
+    /* A file system shortens a file in one step, and SQLite's WAL relies on that. */
+    bool has_grown = high == inode->contents[VISIBLE].size;
+    resize(&inode->contents[DURABLE], sizes[random_below(random, has_grown ? 3 : 2)]);
     for (size_t index = 0; index < inode->dirty_count; index++) {
         if (random_below(random, 2) == 0) {
             save_sector(inode, inode->dirty_sectors[index]);
