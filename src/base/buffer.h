@@ -45,6 +45,13 @@ static inline void buffer_append(struct buffer *buffer, struct bytes source)
     buffer->size += source.size;
 }
 
+static inline void buffer_append_all(struct buffer *buffer, const struct bytes *parts, size_t count)
+{
+    for (size_t index = 0; index < count; index++) {
+        buffer_append(buffer, parts[index]);
+    }
+}
+
 /* Replaces the contents. `source` must lie outside the buffer. */
 static inline void buffer_assign(struct buffer *buffer, struct bytes source)
 {

@@ -1,12 +1,12 @@
 #include "cli/console_client.h"
 
-#include <curl/curl.h>
-
 #include "api/console/status_page.h"
-#include "base/buffer.h"
 
-#define MAX_PAGE_SIZE MIB
+#define MAX_PAGE_SIZE (64 * MIB)
 #define TIMEOUT_SECONDS 5L
+
+/* The node's own limits end a change sooner, and with a better message. */
+#define POST_TIMEOUT_SECONDS 180L
 
 static size_t receive(char *data, size_t unit, size_t count, void *context)
 {
@@ -83,33 +83,64 @@ static bool check_answer(CURL *curl, const char *url, struct bytes body, struct 
                 bytes_quote(body).text);
 }
 
-static bool get(const struct console_client *client, const char *address, const char *path,
-                struct buffer *body, struct status *status)
+/* Posts `upload`, unless it is NULL. */
+static bool fetch(struct console_client *client, const char *address, const char *path,
+                  const struct bytes *upload, struct buffer *body, struct status *status)
 {
     char *url = memory_format("%s://%s%s", client->uses_tls ? "https" : "http", address, path);
     char cause[CURL_ERROR_SIZE] = "";
-    CURL *curl = curl_easy_init();
+    if (client->curl == NULL) {
+        client->curl = curl_easy_init();
+    }
+    CURL *curl = client->curl;
     curl_easy_setopt(curl, CURLOPT_URL, url);
     curl_easy_setopt(curl, CURLOPT_PROXY, ""); /* Not one that the environment names. */
-    curl_easy_setopt(curl, CURLOPT_TIMEOUT, TIMEOUT_SECONDS);
+    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, TIMEOUT_SECONDS);
+    curl_easy_setopt(curl, CURLOPT_TIMEOUT,
+                     upload != NULL ? POST_TIMEOUT_SECONDS : TIMEOUT_SECONDS);
     curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, cause);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, body);
+    if (upload != NULL) {
+        curl_easy_setopt(curl, CURLOPT_POSTFIELDS, upload->data);
+        curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE, (long)upload->size);
+    }
     secure(curl, client);
     bool fetched = curl_easy_perform(curl) == CURLE_OK
                        ? check_answer(curl, url, buffer_bytes(body), status)
                        : FAIL(status, STATUS_UNAVAILABLE, "cannot get %s: %s", url, cause);
-    curl_easy_cleanup(curl);
+    curl_easy_reset(curl);
     free(url);
+    return fetched;
+}
+
+void console_client_close(struct console_client *client)
+{
+    curl_easy_cleanup(client->curl);
+    client->curl = NULL;
+}
+
+bool console_client_post(struct console_client *client, const char *address, const char *path,
+                         struct bytes body, struct buffer *answer, struct status *status)
+{
+    return fetch(client, address, path, &body, answer, status);
+}
+
+bool console_client_check(struct console_client *client, const char *address, const char *path,
+                          struct status *status)
+{
+    struct buffer body = {0};
+    bool fetched = fetch(client, address, path, NULL, &body, status);
+    buffer_free(&body);
     return fetched;
 }
 
 bool console_client_probe(const char *address, const char *path)
 {
-    struct buffer body = {0};
+    struct console_client client = {0};
     struct status ignored;
-    bool fetched = get(&(struct console_client){0}, address, path, &body, &ignored);
-    buffer_free(&body);
+    bool fetched = console_client_check(&client, address, path, &ignored);
+    console_client_close(&client);
     return fetched;
 }
 
@@ -128,11 +159,11 @@ static bool parse_status(const char *address, struct bytes body, json_t **page_o
     return true;
 }
 
-bool console_client_get_status(const struct console_client *client, const char *address,
+bool console_client_get_status(struct console_client *client, const char *address,
                                json_t **page_out, struct status *status)
 {
     struct buffer body = {0};
-    bool fetched = get(client, address, "/status", &body, status) &&
+    bool fetched = fetch(client, address, "/status", NULL, &body, status) &&
                    parse_status(address, buffer_bytes(&body), page_out, status);
     buffer_free(&body);
     return fetched;

@@ -1,9 +1,11 @@
-/* console_client.h: asks a node's HTTP port, at HOST:PORT, and waits a few seconds at most. */
+/* console_client.h: asks a node's HTTP port, at HOST:PORT, and waits for a limited time. */
 #ifndef ROWBOAT_CLI_CONSOLE_CLIENT_H
 #define ROWBOAT_CLI_CONSOLE_CLIENT_H
 
+#include <curl/curl.h>
 #include <jansson.h>
 
+#include "base/buffer.h"
 #include "base/config.h"
 
 /* For the help of every command that calls console_client_init(). */
@@ -18,6 +20,7 @@ struct console_client {
     const char *token_file; /* The value of --token-file. */
     bool uses_tls;
     char token[256];
+    CURL *curl; /* Keeps connections open between requests. */
 };
 
 /* Fills in what the options left out, and reads the token. The client borrows from `config`, which
@@ -25,11 +28,21 @@ struct console_client {
 bool console_client_init(struct console_client *client, struct config *config,
                          struct status *status);
 
-/* Whether GET `path` answers 200, in plain HTTP. */
+void console_client_close(struct console_client *client);
+
+/* Whether GET `path` answers 200. */
+bool console_client_check(struct console_client *client, const char *address, const char *path,
+                          struct status *status);
+
+/* The same, in plain HTTP. */
 bool console_client_probe(const char *address, const char *path);
 
 /* Release *page_out with json_decref(). */
-bool console_client_get_status(const struct console_client *client, const char *address,
+bool console_client_get_status(struct console_client *client, const char *address,
                                json_t **page_out, struct status *status);
+
+/* Appends the answer. */
+bool console_client_post(struct console_client *client, const char *address, const char *path,
+                         struct bytes body, struct buffer *answer, struct status *status);
 
 #endif

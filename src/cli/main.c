@@ -5,8 +5,8 @@
 #include "cli/subcommand.h"
 
 static const struct subcommand *const SUBCOMMANDS[] = {
-    &SERVE_SUBCOMMAND, &DEV_SUBCOMMAND,       &STATUS_SUBCOMMAND,
-    &CERTS_SUBCOMMAND, &PRINCIPAL_SUBCOMMAND,
+    &SERVE_SUBCOMMAND,   &DEV_SUBCOMMAND,   &STATUS_SUBCOMMAND,    &MEMBER_SUBCOMMAND,
+    &CLUSTER_SUBCOMMAND, &CERTS_SUBCOMMAND, &PRINCIPAL_SUBCOMMAND,
 };
 
 static void print_help(FILE *stream)

@@ -50,13 +50,8 @@ static bool configure_from_file(const struct serve_options *options, struct conf
         return FAIL(status, STATUS_INVALID_ARGUMENT,
                     "with --config, the file sets what --data, --listen and --http would");
     }
-    if (!config_load(options->config, config, status)) {
-        return false;
-    }
-    *self_out = config_find_node(config, options->node);
-    return *self_out != NULL ||
-           FAIL(status, STATUS_INVALID_ARGUMENT, "%s has no [node %s] section", options->config,
-                bytes_quote(bytes_of_string(options->node)).text);
+    return config_load(options->config, config, status) &&
+           subcommand_find_node(config, options->config, options->node, self_out, status);
 }
 
 static bool configure(char **arguments, struct config *config, const struct node_config **self_out,

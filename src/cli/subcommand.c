@@ -69,6 +69,14 @@ bool subcommand_load_secure_config(const char *path, struct config *config, stru
             INVALID("%s has no [security] section; `rowboat certs --help` shows one", path));
 }
 
+bool subcommand_find_node(const struct config *config, const char *path, const char *name,
+                          const struct node_config **node_out, struct status *status)
+{
+    *node_out = config_find_node(config, name);
+    return *node_out != NULL ||
+           INVALID("%s has no [node %s] section", path, bytes_quote(bytes_of_string(name)).text);
+}
+
 enum exit_code subcommand_fail(const struct status *status)
 {
     fprintf(stderr, "rowboat: %s\n", status->message);

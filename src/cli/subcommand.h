@@ -25,6 +25,8 @@ struct subcommand {
 extern const struct subcommand SERVE_SUBCOMMAND;
 extern const struct subcommand DEV_SUBCOMMAND;
 extern const struct subcommand STATUS_SUBCOMMAND;
+extern const struct subcommand MEMBER_SUBCOMMAND;
+extern const struct subcommand CLUSTER_SUBCOMMAND;
 extern const struct subcommand CERTS_SUBCOMMAND;
 extern const struct subcommand PRINCIPAL_SUBCOMMAND;
 
@@ -41,6 +43,10 @@ bool subcommand_parse(char **arguments, const struct command_option *options, si
 
 /* Loads the value of --config, which must have been given, and must have [security]. */
 bool subcommand_load_secure_config(const char *path, struct config *config, struct status *status);
+
+/* Finds the value of --node in the configuration that was loaded from `path`. */
+bool subcommand_find_node(const struct config *config, const char *path, const char *name,
+                          const struct node_config **node_out, struct status *status);
 
 /* Prints the error and returns its exit code: INVALID_ARGUMENT is the user's mistake. */
 enum exit_code subcommand_fail(const struct status *status);

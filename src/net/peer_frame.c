@@ -39,9 +39,7 @@ void peer_put_frame(struct buffer *output, const struct bytes *parts, size_t par
     size_t start = output->size;
     buffer_reserve(output, HEADER_SIZE);
     output->size += HEADER_SIZE;
-    for (size_t index = 0; index < part_count; index++) {
-        buffer_append(output, parts[index]);
-    }
+    buffer_append_all(output, parts, part_count);
     struct bytes message = bytes_skip(buffer_bytes(output), start + HEADER_SIZE);
 
     /* Go back and fill in the header. */

@@ -160,7 +160,7 @@ bool identity_open(struct identity *identity, struct disk *disk, const struct to
     return status->code == STATUS_NOT_FOUND;
 }
 
-bool identity_secede(struct identity *identity, struct status *status)
+bool identity_may_secede(const struct identity *identity, struct status *status)
 {
     const struct topology *topology = &identity->topology;
     if (identity->beginning != BEGINNING_PAST && identity->beginning != BEGINNING_ALONE) {
@@ -171,6 +171,15 @@ bool identity_secede(struct identity *identity, struct status *status)
         return FAIL(status, STATUS_FAILED_PRECONDITION,
                     "the deployment has other clusters, so remove this one with `rowboat cluster "
                     "remove` and add it again");
+    }
+    return true;
+}
+
+bool identity_secede(struct identity *identity, struct status *status)
+{
+    const struct topology *topology = &identity->topology;
+    if (!identity_may_secede(identity, status)) {
+        return false;
     }
     for (size_t index = 0; index < topology->node_count; index++) {
         if (topology->nodes[index].id != identity->node_id) {
@@ -184,6 +193,12 @@ bool identity_secede(struct identity *identity, struct status *status)
 bool identity_has_met(const struct identity *identity, uint32_t node_id)
 {
     return node_id == identity->node_id || find_acquaintance(identity, node_id) != NULL;
+}
+
+bool identity_has_shut_out(const struct identity *identity, uint32_t node_id)
+{
+    const struct acquaintance *known = find_acquaintance(identity, node_id);
+    return known != NULL && known->incarnation == 0;
 }
 
 bool identity_recognises(struct identity *identity, struct acquaintance peer)

@@ -61,8 +61,12 @@ void identity_free(struct identity *identity);
  * for good. Refused if the deployment has other clusters, which may hold records that this node
  * lacks. */
 bool identity_secede(struct identity *identity, struct status *status);
+bool identity_may_secede(const struct identity *identity, struct status *status);
 
 bool identity_has_met(const struct identity *identity, uint32_t node_id);
+
+/* Whether this node has seceded from that one. */
+bool identity_has_shut_out(const struct identity *identity, uint32_t node_id);
 
 /* Whether the peer has the incarnation that it had when first met. */
 bool identity_recognises(struct identity *identity, struct acquaintance peer);

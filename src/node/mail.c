@@ -114,9 +114,7 @@ void mail_destroy(struct mail *mail)
 static void send_to_self(struct mail *mail, size_t part_count, size_t size)
 {
     buffer_put_varint(&mail->to_self, size);
-    for (size_t index = 0; index < part_count; index++) {
-        buffer_append(&mail->to_self, mail->parts[index]);
-    }
+    buffer_append_all(&mail->to_self, mail->parts, part_count);
     timer_start_this_turn(&mail->self_timer);
 }
 

@@ -23,7 +23,7 @@ void node_remove_member(struct node *node, const char *name, struct request *req
 void node_transfer_leadership(struct node *node, const char *name, struct request *request);
 
 /* A cluster with a leader stops taking writes and ships all that it has before it goes. One without
- * is refused, with FAILED_PRECONDITION, unless `may_lose_writes`; if it is the home, this node's
+ * is refused, with DATA_LOSS, unless `may_lose_writes`; if it is the home, this node's
  * cluster takes over. Tables that it owned pass to the home. */
 void node_remove_cluster(struct node *node, const char *name, bool may_lose_writes,
                          struct request *request);
@@ -33,5 +33,8 @@ void node_move_home(struct node *node, const char *cluster_name, struct request 
 /* Hands a table that has an owner to another cluster. For a moment it answers UNAVAILABLE. */
 void node_move_table(struct node *node, struct bytes table_name, const char *cluster_name,
                      struct request *request);
+
+/* Succeeds once every cluster has every write that any of them acknowledged before this call. */
+void node_gather(struct node *node, struct request *request);
 
 #endif

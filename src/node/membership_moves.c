@@ -144,3 +144,8 @@ void node_move_table(struct node *node, struct bytes table_name, const char *clu
     amendment->table_name = arena_copy(&amendment->arena, table_name);
     amendment_edit(amendment, plan_table_released, gather_table);
 }
+
+void node_gather(struct node *node, struct request *request)
+{
+    amendment_gather(amendment_create(node, "", request), amendment_succeed);
+}

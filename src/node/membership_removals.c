@@ -144,7 +144,7 @@ static bool check_removal(struct amendment *amendment, bool *dead, struct status
     *dead = presence_leader(node, cluster->id) == 0 ||
             !ledger_is_member(&node->machine.ledger, cluster->id);
     return !*dead || amendment->may_lose_writes ||
-           FAIL(status, STATUS_FAILED_PRECONDITION,
+           FAIL(status, STATUS_DATA_LOSS,
                 "cluster %s has no leader, so removing it loses the writes that it has not shipped",
                 amendment->name);
 }

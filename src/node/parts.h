@@ -35,6 +35,7 @@ struct node {
     struct collector *collector;
     struct link *link;
     struct reconciler *reconciler;
+    LIST_HEAD(, export_turn) export_turns;
 
     struct timer tick_timer;
     struct timer review_timer;

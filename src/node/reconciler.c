@@ -133,8 +133,9 @@ void reconciler_tick(struct node *node)
     }
     for (size_t index = 0; index < node->topology->node_count; index++) {
         const struct topology_node *member = &node->topology->nodes[index];
+        bool goes = member->leaving || identity_has_shut_out(&node->identity, member->id);
         if (member->cluster_id == node->cluster_id &&
-            (member->leaving ? see_out(node, member) : see_in(node, member))) {
+            (goes ? see_out(node, member) : see_in(node, member))) {
             return;
         }
     }

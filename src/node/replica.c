@@ -1,5 +1,6 @@
 #include "node/replica.h"
 
+#include "node/export.h"
 #include "node/mail.h"
 #include "node/proposer.h"
 #include "node/sequencer.h"
@@ -58,7 +59,9 @@ static void fetch_copy(void *context, uint32_t leader_id, uint64_t index)
 
 static void send_copy(void *context, uint32_t node_id, const struct bytes *parts, size_t part_count)
 {
-    mail_send(context, node_id, MESSAGE_COPY, parts, part_count);
+    if (!export_take_reply(context, node_id, parts, part_count)) {
+        mail_send(context, node_id, MESSAGE_COPY, parts, part_count);
+    }
 }
 
 static void hold_log(void *context, bool sending)

@@ -28,7 +28,10 @@ TEST(arguments, conflicting_options_are_refused)
 {
     expect_run(ARGUMENTS("serve", "--node", "a"), 2, "--config and --node go together");
     expect_run(ARGUMENTS("serve", "--config=a", "--node=b", "--data=c"), 2, "the file sets");
-    expect_run(ARGUMENTS("status", "--config=a", "--http=b"), 2, "not both");
+    expect_run(ARGUMENTS("member"), 2, "say one of list, add");
+    expect_run(ARGUMENTS("member", "remove", "--json"), 2, "name must follow `remove`");
+    expect_run(ARGUMENTS("member", "add", "--node=a"), 2, "needs --config and --node");
+    expect_run(ARGUMENTS("cluster", "move-home", "a b"), 2, "name");
 }
 
 TEST(arguments, values_out_of_range_are_refused)

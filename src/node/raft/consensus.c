@@ -417,9 +417,7 @@ static struct bytes join(struct buffer *joined, const struct bytes *parts, size_
         return parts[0];
     }
     joined->size = 0;
-    for (size_t index = 0; index < part_count; index++) {
-        buffer_append(joined, parts[index]);
-    }
+    buffer_append_all(joined, parts, part_count);
     return buffer_bytes(joined);
 }
 

@@ -8,6 +8,7 @@ os.environ.update(NO_GCE_CHECK="true", no_grpc_proxy="127.0.0.1", GRPC_VERBOSITY
 
 import pytest
 from endpoint import Endpoint, instance_name, unique
+from fleet import Fleet
 from ots import Client
 from servers import Deployment, Server, running
 
@@ -36,6 +37,13 @@ def own_server(tmp_path):
 def deployment(tmp_path_factory):
     """One `rowboat dev`, with two clusters of three nodes, which all tests share."""
     with running(Deployment, tmp_path_factory.mktemp("dev"), clusters=2, nodes=3) as started:
+        yield started
+
+
+@pytest.fixture
+def fleet(tmp_path):
+    """Nodes that the test configures, starts and stops."""
+    with running(Fleet, tmp_path) as started:
         yield started
 
 

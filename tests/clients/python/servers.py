@@ -81,12 +81,18 @@ class Process:
 
     def stop(self):
         self._child.terminate()
+        self.await_exit(0)
+
+    def await_exit(self, expected_code):
+        """Returns what the process has printed."""
         try:
             code = self._child.wait(PATIENCE_SECONDS)
         finally:
             self.kill()
         output = self._output()
-        assert code == 0 and not SANITIZER_REPORT.search(output), f"exit {code}:\n{output}"
+        assert code == expected_code, f"exit {code}:\n{output}"
+        assert not SANITIZER_REPORT.search(output), output
+        return output
 
     def _output(self):
         return self._log.read_text(errors="replace")

@@ -1,0 +1,42 @@
+/* newcomer.h: the data directory of a node that joins a deployment, or starts from a backup.
+ *
+ * The identity is written last, so a directory that has one is complete. */
+#ifndef ROWBOAT_CLI_NEWCOMER_H
+#define ROWBOAT_CLI_NEWCOMER_H
+
+#include "cli/remote.h"
+#include "node/identity.h"
+
+/* Starts zeroed. */
+struct newcomer {
+    const struct node_config *config;
+    struct disk *disk;
+    struct disk_file *database; /* While it is being written. */
+    uint64_t database_size;
+    struct arena arena;
+    struct topology topology; /* Must list the node by the time of newcomer_finish(). */
+};
+
+/* Creates and locks the directory. Fails with ALREADY_EXISTS if it holds data. */
+bool newcomer_open(struct newcomer *newcomer, const struct node_config *config,
+                   struct status *status);
+
+/* Discards an unfinished database. */
+void newcomer_close(struct newcomer *newcomer);
+
+/* Makes ADMIN_ADD_MEMBER or ADMIN_ADD_CLUSTER, and keeps the topology. */
+bool newcomer_enrol(struct newcomer *newcomer, struct remote *remote, enum admin_call call,
+                    struct status *status);
+
+/* A sink for the database: see download.h. The context is the newcomer. */
+bool newcomer_take_chunk(void *context, uint64_t total_size, struct bytes chunk,
+                         struct status *status);
+
+/* The node starts from the database if it was given one, and otherwise empty. */
+bool newcomer_finish(struct newcomer *newcomer, struct status *status);
+
+/* Says what became of the node, and how to start it. `config_path` is NULL for a bare `serve`. */
+void newcomer_conclude(const struct node_config *node, const char *config_path, bool as_json,
+                       const char *news);
+
+#endif
