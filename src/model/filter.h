@@ -37,7 +37,8 @@ enum filter_kind {
     FILTER_COLUMN_LIMIT = 17,    /* count */
     FILTER_STRIP_VALUE = 18,     /* no arguments */
     FILTER_APPLY_LABEL = 19,     /* text */
-    FILTER_LAST = FILTER_APPLY_LABEL,
+    FILTER_COLUMN_SET = 20,      /* text, as column_set.h encodes it; for authorized views */
+    FILTER_LAST = FILTER_COLUMN_SET,
 };
 
 enum bound_kind {

@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 
+#include "model/column_set.h"
+
 enum {
     LABEL_MAX_SIZE = 15,
     CONDITION_CHILD_COUNT = 3,
@@ -71,6 +73,8 @@ static bool check_arguments(const struct filter *filter, struct status *status)
                REFUSE(status,
                       "apply_label_transformer must be 1 to %d characters of [a-z0-9-], not \"%s\"",
                       LABEL_MAX_SIZE, bytes_quote(text).text);
+    case FILTER_COLUMN_SET:
+        return column_set_is_valid(text) || REFUSE(status, "a set of columns is malformed");
     default:
         return true;
     }

@@ -126,6 +126,9 @@ static struct step *build_leaf(struct filter_program *program, const struct filt
         step->target.qualifier =
             filter->start.kind == BOUND_NONE ? BYTES_EMPTY : filter->start.value;
         break;
+    case FILTER_COLUMN_SET:
+        step->columns = column_set_decode(filter->text, &program->arena);
+        break;
     default:
         break;
     }

@@ -30,6 +30,7 @@ static const unsigned fields_of_kind[FILTER_LAST + 1] = {
     [FILTER_ROW_LIMIT] = FIELD_COUNT,
     [FILTER_COLUMN_LIMIT] = FIELD_COUNT,
     [FILTER_APPLY_LABEL] = FIELD_TEXT,
+    [FILTER_COLUMN_SET] = FIELD_TEXT,
 };
 
 union double_bits {

@@ -53,7 +53,21 @@ static struct verdict judge_column_range(const struct filter *range, const struc
     return PASS;
 }
 
-struct verdict step_judge_column(const struct step *step, const struct cell *cell)
+static struct verdict judge_column_set(struct step *step, const struct cell *cell)
+{
+    const struct column_range *range =
+        column_set_seek(step->columns, cell->family, cell->qualifier);
+    if (range == NULL) {
+        return REJECT(HINT_END_ROW);
+    }
+    step->target = (struct column){range->family, range->start};
+    if (!bytes_equal(cell->family, range->family)) {
+        return REJECT(HINT_SEEK_FAMILY);
+    }
+    return bytes_compare(cell->qualifier, range->start) < 0 ? REJECT(HINT_SEEK_QUALIFIER) : PASS;
+}
+
+struct verdict step_judge_column(struct step *step, const struct cell *cell)
 {
     switch (step->kind) {
     case FILTER_FAMILY_REGEX:
@@ -64,6 +78,8 @@ struct verdict step_judge_column(const struct step *step, const struct cell *cel
                           HINT_NEXT_FAMILY);
     case FILTER_COLUMN_RANGE:
         return judge_column_range(step->filter, cell);
+    case FILTER_COLUMN_SET:
+        return judge_column_set(step, cell);
     default:
         UNREACHABLE();
     }

@@ -6,6 +6,7 @@
 #ifndef ROWBOAT_MODEL_FILTER_PROGRAM_H
 #define ROWBOAT_MODEL_FILTER_PROGRAM_H
 
+#include "model/column_set.h"
 #include "model/filter.h"
 #include "model/filter_pattern.h"
 
@@ -55,7 +56,8 @@ struct step {
     struct step *next;       /* NULL at the end of the program, and of a predicate. */
     struct branch *branches; /* One for each child. They lead on to `next`. */
     struct pattern pattern;
-    struct column target;    /* The first column that can pass. */
+    struct column_set columns;
+    struct column target;    /* The first column that can pass; in a set, the next that can. */
     struct bytes row_prefix; /* Starts the key of any row with output by way of this step. */
 
     /* Settled for each row: the answer of a key pattern, a sample or a predicate. */
@@ -77,8 +79,8 @@ struct filter_program {
     struct buffer next_family; /* Scratch space for seeking. */
 };
 
-/* For a family pattern, a qualifier pattern or a column range. */
-struct verdict step_judge_column(const struct step *step, const struct cell *cell);
+/* For a family pattern, a qualifier pattern, a column range or a column set. */
+struct verdict step_judge_column(struct step *step, const struct cell *cell);
 
 /* For a value pattern, range or bitmask. The first says whether a value of that size can pass, so
  * that a large one is not loaded in vain. */

@@ -194,6 +194,7 @@ static struct verdict judge(struct pass *pass, struct step *step, struct changes
         return judge_group(step, cell, cell->family_number);
     case FILTER_QUALIFIER_REGEX:
     case FILTER_COLUMN_RANGE:
+    case FILTER_COLUMN_SET:
         return judge_group(step, cell, cell->column_number);
     case FILTER_TIMESTAMP_RANGE:
         return judge_timestamp(step->filter, cell->timestamp);

@@ -57,6 +57,10 @@ TEST(filter_compile, bad_arguments_are_named)
     check_refused(sample(0), "row_sample_filter");
     check_refused(sample(1), "row_sample_filter");
     check_refused(sample(NAN), "row_sample_filter");
+    check_accepted(WITH_TEXT(COLUMN_SET, "\1f\1a\1b\1f\1b\1c"));
+    check_refused(WITH_TEXT(COLUMN_SET, "\1f\1a\1c\1f\1b\1d"), "malformed"); /* Overlapping. */
+    check_refused(WITH_TEXT(COLUMN_SET, "\1f\1b\1a"), "malformed");          /* Inverted. */
+    check_refused(WITH_TEXT(COLUMN_SET, "\1f\1a"), "malformed");             /* Cut short. */
     check_refused(WITH_TEXT(APPLY_LABEL, ""), "apply_label_transformer");
     check_refused(WITH_TEXT(APPLY_LABEL, "Upper"), "\"Upper\"");
     check_refused(WITH_TEXT(APPLY_LABEL, "sixteen-letters0"), "1 to 15");

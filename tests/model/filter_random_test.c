@@ -1,4 +1,5 @@
 /* filter_random_test.c: seeded filters and patterns, against the reference and against RE2. */
+#include "model/column_set.h"
 #include "model/filter_pattern.h"
 #include "model/regex.h"
 #include "tests/model/filter_reference.h"
@@ -18,12 +19,31 @@ static struct bound random_bound(struct random *random)
                           bytes_of_string(PICK(random, names))};
 }
 
-static struct filter random_leaf(struct random *random, bool allows_sink)
+/* Each range runs from one of the names to the next. */
+static struct bytes random_column_set(struct random *random, struct arena *arena)
+{
+    struct buffer encoded = {0};
+    for (size_t family = 1; family < COUNT_OF(names); family++) {
+        for (size_t start = 0; start < COUNT_OF(names); start++) {
+            const char *end = start + 1 < COUNT_OF(names) ? names[start + 1] : "";
+            struct column_range range = {bytes_of_string(names[family]),
+                                         bytes_of_string(names[start]), bytes_of_string(end)};
+            if (random_below(random, 3) == 0) {
+                column_set_append(&encoded, range);
+            }
+        }
+    }
+    struct bytes set = arena_copy(arena, buffer_bytes(&encoded));
+    buffer_free(&encoded);
+    return set;
+}
+
+static struct filter random_leaf(struct random *random, struct arena *arena, bool allows_sink)
 {
     /* Those that count or seek are the likeliest to upset each other. */
     static const enum filter_kind favourites[] = {
         FILTER_ROW_LIMIT,    FILTER_ROW_OFFSET,      FILTER_COLUMN_LIMIT, FILTER_PASS_ALL,
-        FILTER_FAMILY_REGEX, FILTER_QUALIFIER_REGEX, FILTER_COLUMN_RANGE,
+        FILTER_FAMILY_REGEX, FILTER_QUALIFIER_REGEX, FILTER_COLUMN_RANGE, FILTER_COLUMN_SET,
     };
     struct filter filter = {
         .kind = random_below(random, 2) == 0
@@ -44,6 +64,9 @@ static struct filter random_leaf(struct random *random, bool allows_sink)
         filter.kind == FILTER_APPLY_LABEL) {
         filter.text = bytes_of_string(patterns[random_below(random, 5)]);
     }
+    if (filter.kind == FILTER_COLUMN_SET) {
+        filter.text = random_column_set(random, arena);
+    }
     return filter;
 }
 
@@ -53,7 +76,7 @@ static struct filter random_filter(struct random *random, struct arena *arena, u
     static const enum filter_kind parents[] = {FILTER_CHAIN, FILTER_CHAIN, FILTER_INTERLEAVE,
                                                FILTER_INTERLEAVE, FILTER_CONDITION};
     if (random_below(random, 4) < depth) {
-        return random_leaf(random, allows_sink);
+        return random_leaf(random, arena, allows_sink);
     }
     struct filter filter = {.kind = PICK(random, parents)};
     bool is_condition = filter.kind == FILTER_CONDITION;

@@ -93,6 +93,20 @@ static int64_t count_before_in_column(struct list input, size_t position)
     return count;
 }
 
+static bool is_in_set(struct bytes encoded, const struct cell *cell)
+{
+    for (struct reader reader = reader_of(encoded); reader_has_more(&reader);) {
+        struct bytes family = reader_bytes(&reader);
+        struct bytes start = reader_bytes(&reader);
+        struct bytes end = reader_bytes(&reader);
+        if (bytes_equal(family, cell->family) && bytes_compare(cell->qualifier, start) >= 0 &&
+            (end.size == 0 || bytes_compare(cell->qualifier, end) < 0)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool keeps(const struct filter *filter, struct bytes row_key, struct list input,
                   size_t index)
 {
@@ -110,6 +124,8 @@ static bool keeps(const struct filter *filter, struct bytes row_key, struct list
         return matches(filter->text, cell->qualifier);
     case FILTER_COLUMN_RANGE:
         return bytes_equal(filter->text, cell->family) && is_in_range(filter, cell->qualifier);
+    case FILTER_COLUMN_SET:
+        return is_in_set(filter->text, cell);
     case FILTER_TIMESTAMP_RANGE:
         return cell->timestamp >= filter->start_timestamp &&
                (filter->end_timestamp == 0 || cell->timestamp < filter->end_timestamp);

@@ -141,6 +141,15 @@ def test_a_view_costs_the_callers_filter_no_depth(whole, view):
     assert view.check(INSIDE, deepest, if_true=[set_cell()])
 
 
+def test_a_view_may_list_more_columns_than_a_filter_has_parts(node, whole):
+    qualifiers = [b"%05d" % number for number in range(24_000)]
+    whole.mutate(INSIDE, *map(set_cell, qualifiers))
+    subset = SUBSET | {"family_subsets": {"cf": {"qualifiers": qualifiers[::2]}}}
+    view = Raw(node, create_view(node, whole.name, subset))
+    assert [cell.qualifier for cell in view.read()] == qualifiers[::2]
+    assert view.check(INSIDE, if_true=[set_cell(qualifiers[0])])
+
+
 @pytest.mark.parametrize("empty", ["row_prefixes", "family_subsets"])
 def test_an_empty_list_shows_nothing(node, whole, empty):
     whole.mutate(INSIDE, *VISIBLE)

@@ -2,6 +2,7 @@
 #include "api/bigtable/data/view_access.h"
 
 #include "api/bigtable/data/row_filter.h"
+#include "model/column_set.h"
 
 struct visible_family {
     struct bytes name;
@@ -56,38 +57,20 @@ struct key_set view_access_rows(const struct view_access *access)
     return access->rows;
 }
 
-static struct filter filter_of_range(struct bytes family, struct key_range qualifiers)
-{
-    return (struct filter){
-        .kind = FILTER_COLUMN_RANGE,
-        .text = family,
-        .start = {BOUND_CLOSED, qualifiers.start},
-        .end = {qualifiers.end.size > 0 ? BOUND_OPEN : BOUND_NONE, qualifiers.end},
-    };
-}
-
-/* The ranges do not overlap, so interleaving them repeats no cell. */
 static struct filter filter_of_columns(const struct view_access *access, struct arena *arena)
 {
-    size_t count = 0;
-    for (size_t index = 0; index < access->family_count; index++) {
-        count += access->families[index].qualifiers.count;
-    }
-    if (count == 0) {
-        return (struct filter){.kind = FILTER_BLOCK_ALL};
-    }
-    struct filter *children = ARENA_ARRAY(arena, struct filter, count);
-    struct filter *next = children;
+    struct buffer encoded = {0};
     for (size_t index = 0; index < access->family_count; index++) {
         const struct visible_family *family = &access->families[index];
-        for (size_t range = 0; range < family->qualifiers.count; range++) {
-            *next++ = filter_of_range(family->name, family->qualifiers.ranges[range]);
+        for (size_t place = 0; place < family->qualifiers.count; place++) {
+            struct key_range range = family->qualifiers.ranges[place];
+            column_set_append(&encoded,
+                              (struct column_range){family->name, range.start, range.end});
         }
     }
-    if (count == 1) {
-        return children[0];
-    }
-    return (struct filter){.kind = FILTER_INTERLEAVE, .children = children, .child_count = count};
+    struct bytes columns = arena_copy(arena, buffer_bytes(&encoded));
+    buffer_free(&encoded);
+    return (struct filter){.kind = FILTER_COLUMN_SET, .text = columns};
 }
 
 const struct filter *view_access_wrap_filter(const struct view_access *access,
