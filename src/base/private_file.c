@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
-#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -20,14 +19,24 @@ bool private_file_check(const char *path, struct status *status)
                 path, path);
 }
 
-/* Closes the descriptor. Root may edit a file that the node's own user has to read. */
-static bool fill(int descriptor, const char *path, struct bytes contents)
+static bool fail_to_write(const char *path, struct status *status)
 {
+    return FAIL(status, errno == EEXIST ? STATUS_ALREADY_EXISTS : STATUS_INTERNAL,
+                "cannot write %s: %m", path);
+}
+
+/* Closes the descriptor. Root may edit a file that the node's own user has to read. */
+static bool fill(int descriptor, const char *path, private_file_writer *writer, void *context,
+                 struct status *status)
+{
+    FILE *stream = fdopen(descriptor, "w");
     struct stat earlier;
-    bool filled = (stat(path, &earlier) != 0 || fchown(descriptor, earlier.st_uid, -1) == 0) &&
-                  write(descriptor, contents.data, contents.size) == (ssize_t)contents.size &&
-                  fsync(descriptor) == 0;
-    close(descriptor);
+    bool filled = (stat(path, &earlier) != 0 || fchown(descriptor, earlier.st_uid, -1) == 0 ||
+                   fail_to_write(path, status)) &&
+                  writer(context, stream, status) &&
+                  ((fflush(stream) == 0 && !ferror(stream) && fsync(descriptor) == 0) ||
+                   fail_to_write(path, status));
+    fclose(stream);
     return filled;
 }
 
@@ -44,15 +53,15 @@ static bool sync_folder_of(const char *path)
     return synced;
 }
 
-static bool publish(const char *path, struct bytes contents,
+static bool publish(const char *path, private_file_writer *writer, void *context,
                     int (*give_name)(const char *from, const char *to), struct status *status)
 {
     char *draft = memory_format("%s.XXXXXX", path);
     int descriptor = mkostemp(draft, O_CLOEXEC);
-    bool published = (descriptor >= 0 && fill(descriptor, path, contents) &&
-                      give_name(draft, path) == 0 && sync_folder_of(path)) ||
-                     FAIL(status, errno == EEXIST ? STATUS_ALREADY_EXISTS : STATUS_INTERNAL,
-                          "cannot write %s: %m", path);
+    bool published =
+        (descriptor >= 0 || fail_to_write(path, status)) &&
+        fill(descriptor, path, writer, context, status) &&
+        ((give_name(draft, path) == 0 && sync_folder_of(path)) || fail_to_write(path, status));
     if (descriptor >= 0) {
         unlink(draft);
     }
@@ -60,12 +69,29 @@ static bool publish(const char *path, struct bytes contents,
     return published;
 }
 
+/* The stream remembers a failure. */
+static bool write_bytes(void *context, FILE *stream, struct status *status)
+{
+    (void)status;
+    const struct bytes *contents = context;
+    if (contents->size > 0) {
+        fwrite(contents->data, contents->size, 1, stream);
+    }
+    return true;
+}
+
 bool private_file_create(const char *path, struct bytes contents, struct status *status)
 {
-    return publish(path, contents, link, status);
+    return publish(path, write_bytes, &contents, link, status);
 }
 
 bool private_file_replace(const char *path, struct bytes contents, struct status *status)
 {
-    return publish(path, contents, rename, status);
+    return publish(path, write_bytes, &contents, rename, status);
+}
+
+bool private_file_create_by(const char *path, private_file_writer *writer, void *context,
+                            struct status *status)
+{
+    return publish(path, writer, context, link, status);
 }

@@ -2,6 +2,8 @@
 #ifndef ROWBOAT_BASE_PRIVATE_FILE_H
 #define ROWBOAT_BASE_PRIVATE_FILE_H
 
+#include <stdio.h>
+
 #include "base/bytes.h"
 #include "base/status.h"
 
@@ -14,5 +16,11 @@ bool private_file_create(const char *path, struct bytes contents, struct status 
 /* The same, but takes the place, and the owner, of any earlier file. Readers see one or the
  * other. */
 bool private_file_replace(const char *path, struct bytes contents, struct status *status);
+
+typedef bool private_file_writer(void *context, FILE *stream, struct status *status);
+
+/* As private_file_create(), for contents that do not fit in memory. */
+bool private_file_create_by(const char *path, private_file_writer *writer, void *context,
+                            struct status *status);
 
 #endif

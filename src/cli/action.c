@@ -36,17 +36,17 @@ static bool read_options(const struct action *action, struct order *order, struc
 
 static bool read_name(const struct action *action, struct order *order, struct status *status)
 {
-    return action->operand_count == 0 ||
-           config_parse_name(order->operands[action->operand_count - 1],
-                             &order->remote.config.arena, &order->name, status);
+    return !action->takes_name || config_parse_name(order->operands[action->operand_count - 1],
+                                                    &order->arena, &order->name, status);
 }
 
-static enum exit_code run(const struct action *action, char **arguments)
+enum exit_code action_run(const struct action *action, char **arguments)
 {
     struct order order = {.operands = arguments};
     struct status status;
     bool done = read_operands(action, &order, &status) && read_options(action, &order, &status) &&
                 read_name(action, &order, &status) && action->run(&order, &status);
+    arena_free(&order.arena);
     remote_close(&order.remote);
     return done ? EXIT_CODE_OK : subcommand_fail(&status);
 }
@@ -55,7 +55,7 @@ enum exit_code action_dispatch(const struct action *actions, size_t action_count
 {
     for (size_t index = 0; arguments[0] != NULL && index < action_count; index++) {
         if (strcmp(arguments[0], actions[index].name) == 0) {
-            return run(&actions[index], &arguments[1]);
+            return action_run(&actions[index], &arguments[1]);
         }
     }
     fputs("rowboat: say one of", stderr);

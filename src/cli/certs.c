@@ -28,7 +28,8 @@ static const char HELP[] =
     "  credentials = credentials.json\n"
     "\n"
     "  --config FILE     the deployment's configuration\n"
-    "  --node NAME       only this node's, in place of any that it has\n"
+    "  --node NAME       only this node's, in place of any that it has. Without --hosts, the\n"
+    "                    new certificate keeps the hosts of the old\n"
     "  --hosts HOST,...  more names or addresses by which clients dial, such as a load\n"
     "                    balancer's. For a node that FILE does not list, all of them\n"
     "  --days N          how long the nodes' certificates last (default 730)\n"
@@ -92,6 +93,14 @@ static bool parse_days(struct order *order, const char *text, struct status *sta
            INVALID("--days must be from 1 to %d", MAX_DAYS);
 }
 
+/* A renewal must not lock out clients that dial by a name given only the first time. */
+static bool keep_hosts(struct order *order, struct status *status)
+{
+    struct arena *arena = &order->config.arena;
+    const char *path = config_key_paths(&order->config, order->node, arena).certificate;
+    return parse_hosts(order, certificate_file_hosts(path, arena), status);
+}
+
 static bool parse_node(struct order *order, const char *text, struct status *status)
 {
     if (text == NULL) {
@@ -102,6 +111,9 @@ static bool parse_node(struct order *order, const char *text, struct status *sta
     }
     if (strcmp(order->node, AUTHORITY_NAME) == 0) {
         return INVALID("the name " AUTHORITY_NAME " is the authority's");
+    }
+    if (order->extra_hosts.count == 0 && !keep_hosts(order, status)) {
+        return false;
     }
     return config_find_node(&order->config, order->node) != NULL || order->extra_hosts.count > 0 ||
            INVALID("the configuration does not list %s, so give its --hosts", order->node);
@@ -176,7 +188,7 @@ static bool issue_missing(struct order *order, struct status *status)
         const char *name = config->nodes[index].name;
         const char *path = config_key_paths(config, name, &config->arena).certificate;
         if (exists(path)) {
-            printf("Kept %s\n", path);
+            printf("Kept %s; --node %s would replace it\n", path, name);
         } else if (!issue(order, name, status)) {
             return false;
         }

@@ -2,6 +2,7 @@
  * checked arguments OpenSSL fails only for want of memory, hence the assertions. */
 #include "cli/certs_signing.h"
 
+#include <arpa/inet.h>
 #include <openssl/pem.h>
 #include <openssl/x509v3.h>
 #include <sys/stat.h>
@@ -93,6 +94,44 @@ struct certified_key certified_key_for_node(const struct certified_key *authorit
     add_hosts(pair.certificate, hosts, host_count);
     sign(pair.certificate, authority);
     return pair;
+}
+
+/* NULL for any other kind of name. */
+static const char *host_of(const GENERAL_NAME *name, struct arena *arena)
+{
+    if (name->type == GEN_DNS) {
+        return arena_format(arena, "%.*s", name->d.dNSName->length, name->d.dNSName->data);
+    }
+    if (name->type != GEN_IPADD) {
+        return NULL;
+    }
+    const ASN1_OCTET_STRING *address = name->d.iPAddress;
+    int family = address->length == sizeof(struct in6_addr) ? AF_INET6 : AF_INET;
+    return address->length < (int)sizeof(struct in_addr)
+               ? NULL
+               : inet_ntop(family, address->data, arena_allocate(arena, INET6_ADDRSTRLEN),
+                           INET6_ADDRSTRLEN);
+}
+
+const char *certificate_file_hosts(const char *path, struct arena *arena)
+{
+    BIO *file = BIO_new_file(path, "r");
+    X509 *certificate = file == NULL ? NULL : PEM_read_bio_X509(file, NULL, NULL, NULL);
+    BIO_free(file);
+    if (certificate == NULL) {
+        return NULL;
+    }
+    GENERAL_NAMES *names = X509_get_ext_d2i(certificate, NID_subject_alt_name, NULL, NULL);
+    const char *hosts = NULL;
+    for (int index = 0; index < sk_GENERAL_NAME_num(names); index++) {
+        const char *host = host_of(sk_GENERAL_NAME_value(names, index), arena);
+        if (host != NULL) {
+            hosts = hosts == NULL ? host : arena_format(arena, "%s,%s", hosts, host);
+        }
+    }
+    GENERAL_NAMES_free(names);
+    X509_free(certificate);
+    return hosts;
 }
 
 static X509 *find_certificate_of(const EVP_PKEY *key, const char *path)

@@ -205,9 +205,11 @@ static enum exit_code run_cluster(char **arguments)
     static const struct action ACTIONS[] = {
         {"list", .flag = "--tables", .run = list},
         {"add", .is_local = true, .run = add},
-        {"remove", "a cluster's name", 1, .flag = "--yes", .run = remove_cluster},
-        {"move-home", "a cluster's name", 1, .run = move_home},
-        {"move-table", "the names of a table and a cluster", 2, .run = move_table},
+        {"remove", "a cluster's name", 1, .takes_name = true, .flag = "--yes",
+         .run = remove_cluster},
+        {"move-home", "a cluster's name", 1, .takes_name = true, .run = move_home},
+        {"move-table", "the names of a table and a cluster", 2, .takes_name = true,
+         .run = move_table},
     };
     return action_dispatch(ACTIONS, COUNT_OF(ACTIONS), arguments);
 }

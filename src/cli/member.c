@@ -165,8 +165,8 @@ static enum exit_code run_member(char **arguments)
     static const struct action ACTIONS[] = {
         {"list", .run = list},
         {"add", .is_local = true, .run = add},
-        {"remove", "a node's name", 1, .run = remove_member},
-        {"transfer-leader", "a node's name", 1, .run = transfer_leader},
+        {"remove", "a node's name", 1, .takes_name = true, .run = remove_member},
+        {"transfer-leader", "a node's name", 1, .takes_name = true, .run = transfer_leader},
         {"recover", .is_local = true, .flag = "--yes", .run = recover},
     };
     return action_dispatch(ACTIONS, COUNT_OF(ACTIONS), arguments);

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "base/address.h"
 #include "base/bytes.h"
 
 #define INVALID(...) FAIL(status, STATUS_INVALID_ARGUMENT, __VA_ARGS__)
@@ -75,6 +76,39 @@ bool subcommand_find_node(const struct config *config, const char *path, const c
     *node_out = config_find_node(config, name);
     return *node_out != NULL ||
            INVALID("%s has no [node %s] section", path, bytes_quote(bytes_of_string(name)).text);
+}
+
+static bool configure_alone(const struct node_choice *choice, struct config *config,
+                            struct status *status)
+{
+    struct node_config *node = &config->nodes[config->node_count++];
+    *node = (struct node_config){
+        .name = "node-1",
+        .cluster = "cluster-1",
+        .grpc = choice->listen != NULL ? choice->listen : DEFAULT_GRPC_ADDRESS,
+        .http = choice->http != NULL ? choice->http : DEFAULT_HTTP_ADDRESS,
+        .data = choice->data != NULL ? choice->data : DEFAULT_NODE_DATA,
+    };
+    struct address address;
+    return address_parse(node->grpc, &address, status) &&
+           address_parse(node->http, &address, status);
+}
+
+bool subcommand_choose_node(const struct node_choice *choice, struct config *config,
+                            const struct node_config **node_out, struct status *status)
+{
+    if (choice->config == NULL && choice->node == NULL) {
+        *node_out = &config->nodes[0];
+        return configure_alone(choice, config, status);
+    }
+    if (choice->config == NULL || choice->node == NULL) {
+        return INVALID("--config and --node go together");
+    }
+    if (choice->data != NULL || choice->listen != NULL || choice->http != NULL) {
+        return INVALID("with --config, the file sets what --data, --listen and --http would");
+    }
+    return config_load(choice->config, config, status) &&
+           subcommand_find_node(config, choice->config, choice->node, node_out, status);
 }
 
 enum exit_code subcommand_fail(const struct status *status)

@@ -4,14 +4,16 @@
 
 #include "base/config.h"
 
+#define DEFAULT_NODE_DATA "./rowboat-data"
 #define DEFAULT_GRPC_ADDRESS "127.0.0.1:8086"
 #define DEFAULT_HTTP_ADDRESS "127.0.0.1:8087"
 
 enum exit_code {
     EXIT_CODE_OK = 0,
     EXIT_CODE_FAILED = 1,
-    EXIT_CODE_USAGE = 2,    /* A wrong command line or configuration, which a retry cannot mend. */
-    EXIT_CODE_DEGRADED = 3, /* `status` found a node down or a cluster without a leader. */
+    EXIT_CODE_USAGE = 2,     /* A wrong command line or configuration, which a retry cannot mend. */
+    EXIT_CODE_DEGRADED = 3,  /* A node is down, or a cluster has no leader. */
+    EXIT_CODE_DIFFERENT = 4, /* `verify` found rows that differ. */
 };
 
 struct subcommand {
@@ -27,6 +29,9 @@ extern const struct subcommand DEV_SUBCOMMAND;
 extern const struct subcommand STATUS_SUBCOMMAND;
 extern const struct subcommand MEMBER_SUBCOMMAND;
 extern const struct subcommand CLUSTER_SUBCOMMAND;
+extern const struct subcommand VERIFY_SUBCOMMAND;
+extern const struct subcommand BACKUP_SUBCOMMAND;
+extern const struct subcommand RESTORE_SUBCOMMAND;
 extern const struct subcommand CERTS_SUBCOMMAND;
 extern const struct subcommand PRINCIPAL_SUBCOMMAND;
 
@@ -47,6 +52,19 @@ bool subcommand_load_secure_config(const char *path, struct config *config, stru
 /* Finds the value of --node in the configuration that was loaded from `path`. */
 bool subcommand_find_node(const struct config *config, const char *path, const char *name,
                           const struct node_config **node_out, struct status *status);
+
+/* The values of the options that say which node is meant: one by itself, or one of a file. */
+struct node_choice {
+    const char *data;
+    const char *listen;
+    const char *http;
+    const char *config;
+    const char *node;
+};
+
+/* Fills a zeroed config, which borrows from the choice. */
+bool subcommand_choose_node(const struct node_choice *choice, struct config *config,
+                            const struct node_config **node_out, struct status *status);
 
 /* Prints the error and returns its exit code: INVALID_ARGUMENT is the user's mistake. */
 enum exit_code subcommand_fail(const struct status *status);

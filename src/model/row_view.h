@@ -34,6 +34,12 @@ void row_view_free(struct row_view *view);
 void row_view_begin(struct row_view *view, const struct table *table,
                     struct item_source *const *sources, size_t source_count, int64_t now);
 
+/* Of the last cell. */
+static inline uint64_t row_view_stamp(const struct row_view *view)
+{
+    return view->item->stamp;
+}
+
 /* In place of reading a row that has just begun: appends a fragment of the tombstones that would
  * remove its condemned cells, which is empty if there are none. */
 void row_view_condemn(struct row_view *view, struct buffer *fragment);

@@ -11,7 +11,8 @@ enum call_kind {
     CALL_STABILITY = 2,       /* See tokens.h. */
     CALL_REPORT = 3,          /* See survey.h. */
     CALL_TRANSFER = 4,        /* The id of the node that is to lead. */
-    CALL_LAST = CALL_TRANSFER,
+    CALL_FINDINGS = 5,        /* See inspection.h. */
+    CALL_LAST = CALL_FINDINGS,
 };
 
 struct call_options {

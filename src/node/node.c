@@ -6,6 +6,7 @@
 #include "node/catalog_refresh.h"
 #include "node/collector.h"
 #include "node/drops.h"
+#include "node/inspection.h"
 #include "node/link.h"
 #include "node/mail.h"
 #include "node/presence.h"
@@ -37,6 +38,7 @@ static const struct service SERVICES[CALL_LAST + 1] = {
     [CALL_STABILITY] = {.is_ripe = stability_is_ripe, .answer = stability_answer},
     [CALL_REPORT] = {.answer = report_answer},
     [CALL_TRANSFER] = {.answer = reconciler_answer_transfer},
+    [CALL_FINDINGS] = {.is_ripe = inspection_is_ripe, .answer = inspection_answer},
 };
 
 /* The roster and presence go first, since the others ask them who is there and who leads. */

@@ -5,6 +5,7 @@
 #include "base/address.h"
 #include "base/reader.h"
 #include "node/export.h"
+#include "node/inspection.h"
 #include "node/membership.h"
 
 /* Lives in its HTTP request's arena. */
@@ -210,6 +211,29 @@ static void export(struct call *call)
     }
 }
 
+static void inspect(struct call *call)
+{
+    uint32_t cluster_id = read_number(call);
+    struct bytes inspection = reader_bytes(&call->arguments);
+    if (!call->arguments.failed &&
+        topology_find_cluster(node_topology(call->node), cluster_id) == NULL) {
+        status_set(&call->refusal, STATUS_NOT_FOUND, "the cluster has been removed");
+        reader_fail(&call->arguments);
+    }
+    if (accept_arguments(call)) {
+        node_inspect(call->node, cluster_id, inspection, &call->request);
+    }
+}
+
+static void fetch_findings(struct call *call)
+{
+    uint32_t node_id = read_number(call);
+    uint64_t ticket = reader_varint(&call->arguments);
+    if (accept_arguments(call)) {
+        node_fetch_findings(call->node, node_id, ticket, &call->request);
+    }
+}
+
 static void (*const CALLS[ADMIN_CALL_COUNT])(struct call *call) = {
     [ADMIN_ADD_MEMBER] = add_member,
     [ADMIN_ADD_CLUSTER] = add_cluster,
@@ -222,6 +246,8 @@ static void (*const CALLS[ADMIN_CALL_COUNT])(struct call *call) = {
     [ADMIN_DESCRIBE] = describe,
     [ADMIN_CATCH_UP] = catch_up,
     [ADMIN_EXPORT] = export,
+    [ADMIN_INSPECT] = inspect,
+    [ADMIN_FETCH_FINDINGS] = fetch_findings,
 };
 
 static void cancel(void *context)

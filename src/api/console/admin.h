@@ -30,7 +30,9 @@ enum admin_call {
     ADMIN_DESCRIBE = 8,
     /* The result is the index of an entry that follows all that the cluster has acknowledged. */
     ADMIN_CATCH_UP = 9,
-    ADMIN_EXPORT = 10, /* The receiver's number, and its message. See node_export(). */
+    ADMIN_EXPORT = 10,         /* The receiver's number, and its message. See node_export(). */
+    ADMIN_INSPECT = 11,        /* A cluster's id, and an inspection. See node/inspection.h. */
+    ADMIN_FETCH_FINDINGS = 12, /* A node's id, and a ticket. */
     ADMIN_CALL_COUNT,
 };
 

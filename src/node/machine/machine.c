@@ -110,6 +110,7 @@ void machine_close(struct machine *machine)
         catalog_destroy(machine->catalog);
     }
     sessions_free(&machine->sessions);
+    inspections_free(&machine->inspections);
     executor_free(&machine->executor);
     buffer_free(&machine->record);
     buffer_free(&machine->result);

@@ -8,6 +8,7 @@
 #include "consistency/ledger.h"
 #include "model/execute.h"
 #include "model/topology.h"
+#include "node/machine/inspections.h"
 #include "node/machine/sessions.h"
 #include "storage/store.h"
 
@@ -25,6 +26,7 @@ struct machine {
     uint64_t latest_stamp;
     struct sessions sessions;
 
+    struct inspections inspections;
     struct executor executor;
     struct buffer record; /* The effects of the entry being applied. */
     uint64_t record_catalog_version;

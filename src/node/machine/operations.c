@@ -135,6 +135,9 @@ bool operation_run(struct machine *machine, enum operation_kind kind, struct byt
         return true;
     case OPERATION_EXPEL:
         return expel(machine, argument, status);
+    case OPERATION_INSPECT:
+        inspections_run(machine, argument);
+        return true;
     }
     UNREACHABLE();
 }

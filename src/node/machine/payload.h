@@ -23,7 +23,8 @@ enum operation_kind {
     OPERATION_COLLECT = 4,  /* A table id and keys, whose condemned cells are removed. */
     OPERATION_DELIVERY = 5, /* See replication/exchange.h. */
     OPERATION_EXPEL = 6,    /* The id of a cluster that is dead. */
-    OPERATION_LAST = OPERATION_EXPEL,
+    OPERATION_INSPECT = 7,  /* See inspections.h. */
+    OPERATION_LAST = OPERATION_INSPECT,
 };
 
 /* Names a batch for ever. */

@@ -55,6 +55,8 @@ def aimed_at(request, resource):
             setattr(request, field.name, resource)
         elif field.name in ("table", "instance", "app_profile", "authorized_view"):
             getattr(request, field.name).name = resource
+        elif field.name == "row_key_prefix":  # Bigtable denies an empty one to everybody.
+            request.row_key_prefix = b"absent"
     return request.SerializeToString()
 
 
@@ -180,9 +182,8 @@ class SecurityChecks:
             assert methods_of("monitor", resource) == {"PingAndWarm"}
         for resource in (INSTANCE, f"{TABLE}-2", "projects/acme", ""):
             assert methods_of("table-admin", resource) == {"PingAndWarm"}
-        assert len(methods_of("table-admin", f"{TABLE}/authorizedViews/none")) == (
-            IMPLEMENTED_METHOD_COUNT
-        )
+        codes = sweep(site.endpoint(site.secret("table-admin")), f"{TABLE}/authorizedViews/none")
+        assert allowed(codes) == set(codes)
 
     def test_a_view_gives_no_way_to_its_table(self, site):
         client = site.client(BigtableDataClient, "view-admin", project="acme")
@@ -269,6 +270,15 @@ class SecurityChecks:
         assert "no bearer token" in site.run("status", code=1)
         assert "have expired" in site.run("status", "--token-file", "expired.secret", code=1)
         assert "lacks" in site.run("status", "--token-file", "table-admin.secret", code=1)
+
+    @pytest.mark.parametrize(
+        "command", [("verify",), ("backup", "saved"), ("cluster", "list", "--tables")]
+    )
+    def test_administration_needs_an_admin_of_the_deployment(self, site, command):
+        assert "no bearer token" in site.run(*command, code=1)
+        for name in ("monitor", "table-admin"):
+            assert "lacks" in site.run(*command, "--token-file", f"{name}.secret", code=1)
+        site.run(*command, "--token-file", "root.secret")
 
     def test_a_removed_principal_is_refused_on_its_open_connection(self, site):
         site.add({"visitor": ("--reader", "deployment")})

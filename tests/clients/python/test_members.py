@@ -1,5 +1,8 @@
 """`rowboat member`, on clusters that hold data and take writes."""
 
+import contextlib
+import http.client
+
 from fleet import Ledger, repeating, typing
 from servers import wait_until
 
@@ -75,3 +78,15 @@ def test_a_lost_quorum_is_recovered(fleet, connect):
         fleet.join("bc")
         fleet.await_voters("abc")
     assert ledger.read(connect(fleet.address("c"))) == ledger.rows
+
+
+def test_malformed_admin_calls_are_refused(server):
+    def post(body):
+        with contextlib.closing(http.client.HTTPConnection(server.http)) as connection:
+            connection.request("POST", "/admin", body)
+            return connection.getresponse().read()
+
+    invalid_argument = b"\x01\x03"
+    calls = [bytes([1, call]) + rest for call in range(14) for rest in (b"\xff", b"\x09short")]
+    for body in (b"", b"\x02\x08", b"\x01\x02\x03a b", *calls):
+        assert post(body).startswith(invalid_argument), body
