@@ -37,11 +37,12 @@ run_go() {
     go test -count=1 .
 }
 
-# Runs a Java source file with the libraries that pom.xml names.
-run_java_file() {
+# Compiles and runs a class with the libraries that pom.xml names.
+run_java_class() {
     rm -rf target # It may hold the libraries of an older pom.xml.
     mvn --quiet --batch-mode dependency:copy-dependencies
-    java -cp 'target/dependency/*' "$1"
+    javac -proc:none -cp 'target/dependency/*' -d target "$1.java"
+    java -cp 'target:target/dependency/*' "$1"
 }
 
 run_node() {
