@@ -339,7 +339,8 @@ def test_a_malformed_message_is_refused(node, method):
         list(node.channel.unary_stream(f"/google.bigtable.v2.Bigtable/{method}")(b"\x0a\x7fcut"))
 
 
-def test_the_first_rows_of_a_long_read_come_early(raw):
+def test_the_first_rows_of_a_long_local_read_come_early(node, table_name):
+    raw = Raw(node, table_name)
     raw.load(numbered(200), set_cell(value=b"x" * 10_000))
     sizes = [response.ByteSize() for response in raw.call("ReadRows")]
     assert sizes[0] < 50_000 and max(sizes) > 500_000
