@@ -1,6 +1,8 @@
-// Turns the nodes' running totals into samples of rates and latencies. They last as long as the page.
+// Turns the nodes' running totals into samples of rates and latencies.
 
 export const WINDOW_MILLIS = 120_000;
+
+export const linkName = (from, to) => `${from} → ${to}`;
 
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 
@@ -33,7 +35,7 @@ function sampleOf(status, before, time) {
     sum(changes.map((change) => change.counts[bucket])),
   );
   const links = status.clusters.flatMap((cluster) =>
-    cluster.replication.map((link) => [`${cluster.name} → ${link.to}`, link.lag_micros]),
+    cluster.replication.map((link) => [linkName(cluster.name, link.to), link.lag_micros]),
   );
   return {
     time,

@@ -64,11 +64,22 @@ function drawRaftLinks(cluster, places) {
   });
 }
 
+// A name goes on the outside of the map, where there are no links.
+function nameHeight(y) {
+  return y < -1 ? y - RING_RADIUS - 14 : y + RING_RADIUS + 24;
+}
+
+function conditionOf({ leader, nodes }) {
+  const upCount = nodes.filter((node) => node.role !== "unreachable").length;
+  if (leader === null) {
+    return ["bad", "no leader"];
+  }
+  return [upCount < nodes.length ? "warning" : "good", `${upCount} of ${nodes.length} up`];
+}
+
 function drawCluster(cluster, centre) {
   const places = corners(centre, 68, cluster.nodes.length, -Math.PI / 2);
-  const upCount = cluster.nodes.filter((node) => node.role !== "unreachable").length;
-  const state = cluster.leader === null ? "bad" : upCount < cluster.nodes.length ? "warning" : "good";
-  const summary = cluster.leader === null ? "no leader" : `${upCount} of ${cluster.nodes.length} up`;
+  const [state, summary] = conditionOf(cluster);
   return svg(
     "g",
     { class: `cluster ${state}` },
@@ -77,25 +88,32 @@ function drawCluster(cluster, centre) {
     cluster.nodes.map((node, index) => drawNode(node, cluster, places[index], centre)),
     svg(
       "text",
-      { class: "name", x: centre.x, y: centre.y + RING_RADIUS + 24 },
+      { class: "name", x: centre.x, y: nameHeight(centre.y) },
       cluster.name,
       svg("tspan", { dx: 8 }, summary),
     ),
   );
 }
 
-// `link` is missing if no node of the cluster at `from` answered.
+// `link` is missing if no node of the sending cluster answered.
+function describeLink(link) {
+  if (link === undefined) {
+    return ["unknown", "unknown"];
+  }
+  if (link.records === 0) {
+    return ["timely", "up to date"];
+  }
+  return [
+    link.lag_micros > LAG_LIMIT_MICROS ? "late" : "timely",
+    `${format.count(link.records, "record")}, ${format.duration(link.lag_micros)} behind`,
+  ];
+}
+
 function drawLink(link, from, to, isLabelled) {
   const degrees = (Math.atan2(to.y - from.y, to.x - from.x) * 180) / Math.PI;
   const length = Math.hypot(to.x - from.x, to.y - from.y);
   const [start, end] = [RING_RADIUS + 12, length - RING_RADIUS - 12];
-  const state = link === undefined ? "unknown" : link.lag_micros > LAG_LIMIT_MICROS ? "late" : "timely";
-  const text =
-    link === undefined
-      ? "unknown"
-      : link.records === 0
-        ? "up to date"
-        : `${format.count(link.records, "record")}, ${format.duration(link.lag_micros)} behind`;
+  const [state, text] = describeLink(link);
   const upright = `translate(${length / 2} -14) rotate(${Math.abs(degrees) > 90 ? 180 : 0})`;
   return svg(
     "g",
@@ -111,10 +129,10 @@ function drawLink(link, from, to, isLabelled) {
 }
 
 function viewOf(centres) {
-  const [xs, ys] = [centres.map((centre) => centre.x), centres.map((centre) => centre.y)];
-  const reach = RING_RADIUS + MARGIN;
-  const [left, top] = [Math.min(...xs) - reach, Math.min(...ys) - reach];
-  const [width, height] = [Math.max(...xs) + reach - left, Math.max(...ys) + reach + 24 - top];
+  const xs = centres.flatMap(({ x }) => [x - RING_RADIUS, x + RING_RADIUS]);
+  const ys = centres.flatMap(({ y }) => [y - RING_RADIUS, y + RING_RADIUS, nameHeight(y)]);
+  const [left, top] = [Math.min(...xs) - MARGIN, Math.min(...ys) - MARGIN];
+  const [width, height] = [Math.max(...xs) + MARGIN - left, Math.max(...ys) + MARGIN - top];
   return { viewBox: `${left} ${top} ${width} ${height}`, width, height };
 }
 

@@ -2,12 +2,11 @@
 
 import { ask, byId, html, notify } from "./dom.js";
 import * as format from "./format.js";
-import { History } from "./history.js";
+import { History, linkName } from "./history.js";
 import { LAG_LIMIT_MICROS, drawMap, roleOf } from "./map.js";
 import { drawPlot } from "./plot.js";
 
 const INTERVAL_MILLIS = 1000;
-const MOST_LAG_LINES = 2; // More than this are plotted as their worst.
 const FORBIDDEN = 403;
 
 function* problemsOf(cluster) {
@@ -40,27 +39,28 @@ function showHealth(level, text) {
 
 function showProblems(clusters) {
   const problems = clusters.flatMap((cluster) => [...problemsOf(cluster)]);
+  problems.sort((left, right) => (right.level === "bad") - (left.level === "bad"));
   byId("problems").replaceChildren(
     ...problems.map(({ level, text }) => html("li", { class: level }, text)),
   );
   if (problems.length === 0) {
     showHealth("good", "Healthy");
   } else {
-    const isBad = problems.some(({ level }) => level === "bad");
-    showHealth(isBad ? "bad" : "warning", format.count(problems.length, "problem"));
+    showHealth(problems[0].level, format.count(problems.length, "problem"));
   }
 }
 
-function lagLines(samples) {
-  const names = [...new Set(samples.flatMap((sample) => [...sample.lagByLink.keys()]))].sort();
-  if (names.length > 0 && names.length <= MOST_LAG_LINES) {
+function lagLines(clusters) {
+  if (clusters.length === 2) {
+    const [first, second] = clusters.map((cluster) => cluster.name);
+    const names = [linkName(first, second), linkName(second, first)];
     return names.map((name) => ({ name, read: (sample) => sample.lagByLink.get(name) }));
   }
   const worst = ({ lagByLink }) => (lagByLink.size > 0 ? Math.max(...lagByLink.values()) : null);
-  return [{ name: names.length > 0 ? "worst link" : "no other cluster", read: worst }];
+  return [{ name: clusters.length > 1 ? "worst link" : "no other cluster", read: worst }];
 }
 
-function showPlots(samples) {
+function showPlots(clusters, samples) {
   drawPlot(byId("throughput"), samples, {
     title: "Throughput",
     format: format.brief,
@@ -83,7 +83,7 @@ function showPlots(samples) {
     title: "Replication lag",
     format: format.duration,
     floor: 100_000,
-    lines: lagLines(samples),
+    lines: lagLines(clusters),
   });
 }
 
@@ -128,7 +128,7 @@ function showStatus(status, samples) {
   byId("live").classList.remove("stale");
   showProblems(status.clusters);
   byId("map").replaceChildren(drawMap(status.clusters));
-  showPlots(samples);
+  showPlots(status.clusters, samples);
   showNodes(status.clusters, samples.at(-1));
 }
 

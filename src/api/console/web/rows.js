@@ -59,7 +59,8 @@ function drawRow(row) {
     const remark = row.has_more ? "More columns are not shown" : "No columns";
     lines.push([html("td", { class: "faint", colspan: 3 }, remark)]);
   }
-  lines[0].unshift(html("th", { class: "code", scope: "row", rowspan: lines.length }, drawKey(row)));
+  const key = html("th", { class: "code", scope: "row", rowspan: lines.length }, drawKey(row));
+  lines[0].unshift(key);
   return html("tbody", {}, lines.map((cells) => html("tr", {}, cells)));
 }
 
