@@ -1,7 +1,18 @@
 #include "base/log.h"
 
+#include <ctype.h>
 #include <stdarg.h>
 #include <time.h>
+
+/* Paths and libraries' messages may hold line breaks, which would pass for another event. */
+static void blank_controls(char *text)
+{
+    for (; *text != '\0'; text++) {
+        if (iscntrl((unsigned char)*text)) {
+            *text = ' ';
+        }
+    }
+}
 
 void log_line(const struct logger *logger, const char *level, const char *format, ...)
 {
@@ -14,6 +25,7 @@ void log_line(const struct logger *logger, const char *level, const char *format
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
+    blank_controls(message);
 
     struct timespec now;
     struct tm calendar;

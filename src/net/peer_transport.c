@@ -13,6 +13,7 @@
 #define PATIENCE (5 * SECOND) /* After a cut, redialling beats TCP's ever slower retries. */
 #define SHORTEST_BACKOFF (10 * MILLISECOND)
 #define LONGEST_BACKOFF (500 * MILLISECOND)
+#define LOGGED_OUTAGE SECOND /* Nodes that start or stop together miss each other for less. */
 #define WARNING_INTERVAL (10 * SECOND)
 #define MAX_BACKLOG (32 * MIB) /* Below it a link takes one more message, of any allowed size. */
 #define MAX_INBOUND 512
@@ -24,6 +25,7 @@ struct outbound {
     struct peer_decoder decoder;   /* For the other end's hello. */
     int64_t backoff;               /* 0 until an attempt fails, and again once one succeeds. */
     int64_t retry_time;
+    int64_t first_failure_time;
     uint64_t failure_hash; /* Of the last reason logged, so that only a new one is logged. */
 };
 
@@ -108,17 +110,30 @@ static void hang_up(struct outbound *outbound)
     peer_decoder_free(&outbound->decoder);
 }
 
+static void log_failure(struct outbound *outbound, const char *reason)
+{
+    struct peer *peer = outbound->peer;
+    struct runtime *runtime = peer->transport->runtime;
+    if (outbound->backoff == 0) {
+        outbound->first_failure_time = runtime_now(runtime);
+        outbound->failure_hash = 0;
+    }
+    uint64_t failure_hash = XXH3_64bits(reason, strlen(reason));
+    if (runtime_now(runtime) - outbound->first_failure_time >= LOGGED_OUTAGE &&
+        failure_hash != outbound->failure_hash) {
+        outbound->failure_hash = failure_hash;
+        LOG_INFO(&runtime->logger, "cannot reach node %" PRIu32 " at %s port %u: %s", peer->id,
+                 peer->address.host, peer->address.port, reason);
+    }
+}
+
 static void on_outbound_ended(void *context, const char *reason)
 {
     struct outbound *outbound = context;
     struct peer *peer = outbound->peer;
     struct runtime *runtime = peer->transport->runtime;
-    uint64_t failure_hash = XXH3_64bits(reason, strlen(reason));
-    bool is_news = outbound->backoff == 0 || failure_hash != outbound->failure_hash;
-    outbound->failure_hash = failure_hash;
-    if (is_news && outbound->channel == CHANNEL_CONTROL) {
-        LOG_INFO(&runtime->logger, "cannot reach node %" PRIu32 " at %s port %u: %s", peer->id,
-                 peer->address.host, peer->address.port, reason);
+    if (outbound->channel == CHANNEL_CONTROL) {
+        log_failure(outbound, reason);
     }
     hang_up(outbound);
     outbound->backoff = MIN(MAX(2 * outbound->backoff, SHORTEST_BACKOFF), LONGEST_BACKOFF);

@@ -1,10 +1,13 @@
 #include "node/presence.h"
 
+#include <inttypes.h>
+
 #include "node/mail.h"
 #include "node/roster.h"
 
 #define NOTE_INTERVAL (200 * MILLISECOND)
 #define SILENCE_LIMIT (1200 * MILLISECOND)
+#define LOGGED_ABSENCE SECOND
 
 /* Others' clocks are known only as well as a note's delay, so a clock this near them is trusted. */
 #define CLOCK_TOLERANCE (500 * MILLISECOND)
@@ -18,6 +21,8 @@ struct peer {
     struct note note;
     bool heard;
     bool hears_us;
+    bool is_missed; /* As far as the log has said. */
+    int64_t missed_from;
     int64_t heard_at;
     int64_t led_at;       /* When it was last known to lead, and within reach. */
     int64_t clock_offset; /* Its wall time, less this node's monotonic time. */
@@ -52,6 +57,7 @@ static struct peer *find_or_add_peer(struct presence *presence, const struct top
         peer->id = member->id;
         peer->cluster_id = member->cluster_id;
         peer->led_at = presence->started_at;
+        peer->missed_from = INT64_MAX;
         LIST_INSERT_HEAD(&presence->peers, peer, link);
     }
     return peer;
@@ -175,7 +181,27 @@ static bool renew_note(struct node *node)
         .topology_version = node->topology->version,
         .pressure = (uint8_t)(100 * store_pressure(node->store)),
     };
+    if (note->leads && !before.leads) {
+        LOG_INFO(&node->runtime->logger, "leading its cluster, in term %" PRIu64, note->term);
+    }
     return note->leads != before.leads || note->catalog_version != before.catalog_version;
+}
+
+/* A first meeting is no news, nor is a moment's absence, as when all nodes stop together. */
+static void log_reach(struct node *node, struct peer *peer, int64_t now)
+{
+    if (is_reachable(peer)) {
+        peer->missed_from = now + LOGGED_ABSENCE;
+    }
+    bool is_missed = now >= peer->missed_from;
+    const struct topology_node *member =
+        is_missed != peer->is_missed ? topology_find_node(node->topology, peer->id) : NULL;
+    peer->is_missed = is_missed;
+    if (member != NULL && is_missed) {
+        LOG_WARNING(&node->runtime->logger, "lost touch with %s", member->config->name);
+    } else if (member != NULL) {
+        LOG_INFO(&node->runtime->logger, "in touch with %s again", member->config->name);
+    }
 }
 
 static void review_peers(struct node *node, int64_t now)
@@ -185,6 +211,7 @@ static void review_peers(struct node *node, int64_t now)
     LIST_FOREACH(peer, &node->presence->peers, link)
     {
         peer->heard = peer->heard && now - peer->heard_at < SILENCE_LIMIT;
+        log_reach(node, peer, now);
         if (is_reachable(peer) && peer->note.leads) {
             peer->led_at = now;
         }
