@@ -7,6 +7,7 @@
 #include "storage/store_internal.h"
 
 #define DEFAULT_WRITE_BUFFER_SIZE (32 * MIB)
+#define REWRITTEN_PIECE_SIZE (256 * KIB)
 
 /* A copy under this name is whole and synced, and must replace the database. */
 #define COMPLETE_COPY_FILE "copy.complete"
@@ -33,6 +34,33 @@ static bool swap_in_complete_copy(struct disk *disk, struct status *status)
                       disk->sync_directory(disk, status));
 }
 
+static bool rewrite_file(struct disk_file *file, struct status *status)
+{
+    uint64_t size = 0;
+    uint8_t *piece = memory_allocate(REWRITTEN_PIECE_SIZE);
+    bool sound = file->size(file, &size, status);
+    for (uint64_t offset = 0; sound && offset < size; offset += REWRITTEN_PIECE_SIZE) {
+        size_t piece_size = MIN(size - offset, REWRITTEN_PIECE_SIZE);
+        sound = file->read(file, offset, piece, piece_size, status) &&
+                file->write(file, offset, bytes_of(piece, piece_size), status);
+    }
+    free(piece);
+    return sound && file->sync(file, status);
+}
+
+/* SQLite trusts whatever it can read in the WAL. After a kill or a failed sync, some of that may be
+ * only in the kernel's cache, and no later sync saves it unless it is written again. */
+static bool make_wal_durable(struct disk *disk, struct status *status)
+{
+    struct disk_file *file = NULL;
+    if (!disk->open(disk, DATABASE_FILE "-wal", false, &file, status)) {
+        return status->code == STATUS_NOT_FOUND;
+    }
+    bool rewritten = rewrite_file(file, status);
+    file->close(file);
+    return rewritten && disk->sync_directory(disk, status);
+}
+
 void store_renew_snapshot(struct store *store)
 {
     row_reader_clear(store->row_reader);
@@ -51,7 +79,8 @@ static bool is_sound(const struct database *database, struct status *status)
 static bool open_database(struct store *store, struct status *status)
 {
     struct disk *disk = store->options.disk;
-    if (!swap_in_complete_copy(disk, status) || !disk->remove(disk, PARTIAL_COPY_FILE, status)) {
+    if (!swap_in_complete_copy(disk, status) || !disk->remove(disk, PARTIAL_COPY_FILE, status) ||
+        !make_wal_durable(disk, status)) {
         return false;
     }
     if (database_open_writer(&store->flusher.writer, disk) &&

@@ -181,7 +181,7 @@ TEST(store, thinned_blocks_are_joined)
     tear_down(host);
 }
 
-TEST(store, a_dropped_table_is_swept_and_its_pages_are_reused)
+TEST(store, a_dropped_table_is_swept_and_its_space_is_given_back)
 {
     struct host *host = set_up(MIB);
     load_rows(host, 1, 100, 10);
@@ -197,6 +197,8 @@ TEST(store, a_dropped_table_is_swept_and_its_pages_are_reused)
     simulator_run_for(host->simulator, SECOND);
     cr_assert_eq(count_blocks(host), 1);
     cr_assert_eq(host_count_rows(host, 1), 100);
+    host_rest(host);
+    cr_assert_lt(file_size(host, DATABASE_FILE), size / 4);
 
     load_rows(host, 3, 3000, 3000);
     host_rest(host);
@@ -332,6 +334,26 @@ TEST(store, a_failed_sync_halts)
     simulator_run_for(host->simulator, 10 * SECOND);
     cr_assert(host->halted);
     cr_assert_eq(host->flushed_index, 0);
+    tear_down(host);
+}
+
+TEST(store, what_a_failed_sync_left_in_the_cache_is_saved_at_the_next_start)
+{
+    struct host *host = set_up(0);
+    host_expect_halt(host);
+    host->disk->syncs_until_failure = 1;
+    load_rows(host, 1, 10, 10);
+    simulator_run_for(host->simulator, 10 * SECOND);
+    cr_assert(host->halted);
+    simulated_disk_stop(host->disk);
+    store_close(host->store);
+    simulated_disk_start(host->disk);
+
+    host_start(host);
+    cr_assert_eq(host_count_rows(host, 1), 10);
+    host_crash(host);
+    host_start(host);
+    cr_assert_eq(host_count_rows(host, 1), 10);
     tear_down(host);
 }
 
