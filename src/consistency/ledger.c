@@ -59,13 +59,39 @@ struct horizon ledger_horizon(const struct ledger *ledger)
     return horizon;
 }
 
+/* Progress goes on naming a forgotten origin, since other clusters may have yet to learn how much
+ * of it this one has. Only when there is no room for another does the oldest such name go. */
+static void make_room_in_progress(struct ledger *ledger)
+{
+    const struct account *own = ledger_find(ledger, ledger->own_id);
+    size_t name_count = ledger->count;
+    uint32_t oldest_id = UINT32_MAX;
+    for (size_t index = 0; own != NULL && index < own->seen.count; index++) {
+        uint32_t origin_id = own->seen.places[index].origin_id;
+        if (ledger_find(ledger, origin_id) == NULL) {
+            name_count++;
+            oldest_id = MIN(oldest_id, origin_id);
+        }
+    }
+    for (size_t index = 0; name_count == MAX_ORIGINS && index < ledger->count; index++) {
+        progress_forget(&ledger->accounts[index].seen, oldest_id);
+    }
+}
+
 bool ledger_add(struct ledger *ledger, uint32_t cluster_id)
 {
     if (ledger->count == MAX_ORIGINS) {
         return false;
     }
+    make_room_in_progress(ledger);
     ledger->accounts[ledger->count++] = (struct account){.cluster_id = cluster_id};
     return true;
+}
+
+void ledger_inherit(struct ledger *ledger, uint32_t own_id)
+{
+    find_to_change(ledger, own_id)->seen = *ledger_applied(ledger);
+    ledger->own_id = own_id;
 }
 
 void ledger_expel(struct ledger *ledger, uint32_t cluster_id, struct log_place expulsion)
@@ -140,15 +166,6 @@ static void finish_expulsions(struct ledger *ledger, const struct ledger_observe
     }
 }
 
-static void forget(struct ledger *ledger, size_t forgotten)
-{
-    uint32_t cluster_id = ledger->accounts[forgotten].cluster_id;
-    ledger->accounts[forgotten] = ledger->accounts[--ledger->count];
-    for (size_t index = 0; index < ledger->count; index++) {
-        progress_forget(&ledger->accounts[index].seen, cluster_id);
-    }
-}
-
 void ledger_settle(struct ledger *ledger, const struct ledger_observer *observer)
 {
     finish_expulsions(ledger, observer);
@@ -162,7 +179,7 @@ void ledger_settle(struct ledger *ledger, const struct ledger_observer *observer
         }
         if (origin->standing == STANDING_GONE &&
             origin->stable_position == progress_position(ledger_applied(ledger), origin_id)) {
-            forget(ledger, index);
+            *origin = ledger->accounts[--ledger->count];
         }
     }
 }

@@ -52,6 +52,9 @@ struct horizon ledger_horizon(const struct ledger *ledger);
 /* Returns false if there is no room. */
 bool ledger_add(struct ledger *ledger, uint32_t cluster_id);
 
+/* Makes a copy of another cluster's ledger that of `own_id`, which must be a member. */
+void ledger_inherit(struct ledger *ledger, uint32_t own_id);
+
 /* Of two expulsions that cross, every cluster keeps the one from the lower origin. */
 void ledger_expel(struct ledger *ledger, uint32_t cluster_id, struct log_place expulsion);
 

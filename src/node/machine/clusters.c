@@ -58,8 +58,7 @@ bool clusters_adopt_copy(struct machine *machine, const struct topology *topolog
     } else if (ledger->own_id == own_id) {
         return true;
     } else if (ledger_is_member(ledger, own_id)) {
-        ledger_note_seen(ledger, own_id, ledger_applied(ledger));
-        ledger->own_id = own_id;
+        ledger_inherit(ledger, own_id);
         machine->leaving = false;
     } else {
         return FAIL(status, STATUS_FAILED_PRECONDITION,
