@@ -23,7 +23,7 @@ struct topology_node {
 
 struct topology {
     uint64_t deployment_id;
-    uint64_t version;                /* Of the catalog, when this last changed; 0 as founded. */
+    uint64_t version;                /* Rises with every change; 0 as founded. */
     uint32_t home_cluster_id;        /* The catalog's one writer. */
     uint32_t founding_cluster_count; /* Founders have the lowest ids. */
     uint32_t founding_node_count;

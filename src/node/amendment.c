@@ -7,6 +7,10 @@
 
 #define STEP_PATIENCE (30 * SECOND)
 
+/* An expelled home may have told nodes of topologies that no surviving catalog has. Its successor's
+ * must outrank them. */
+#define SUCCESSION_LEAP (UINT64_C(1) << 32)
+
 static struct amendment *amendment_of(struct request *step)
 {
     return CONTAINER_OF(step, struct amendment, step);
@@ -70,12 +74,16 @@ struct request *amendment_step_to(struct amendment *amendment, amendment_step *n
 static bool plan(void *context, const struct catalog *catalog, struct catalog_change *change,
                  struct status *status)
 {
+    (void)catalog;
     struct amendment *amendment = context;
     struct node *node = amendment->node;
     roster_review(node);
     struct topology topology = *node->topology;
-    topology.version = catalog_version(catalog) + 1;
-    topology.home_cluster_id = node->machine.home_id;
+    topology.version++;
+    if (topology.home_cluster_id != node->machine.home_id) {
+        topology.home_cluster_id = node->machine.home_id;
+        topology.version += SUCCESSION_LEAP;
+    }
     if (!amendment->planner(amendment, &topology, change, status)) {
         return false;
     }

@@ -83,6 +83,25 @@ static bool plan_cluster_leaving(struct amendment *amendment, struct topology *t
     return true;
 }
 
+static void strike_cluster(const struct machine *machine, uint32_t cluster_id,
+                           struct topology *topology, struct catalog_change *change)
+{
+    catalog_change_move_tables(change, machine->catalog, cluster_id, topology->home_cluster_id);
+    topology_remove_cluster(topology, cluster_id);
+}
+
+/* The edit that struck an earlier cluster may have been lost with an expelled home. */
+static void strike_forgotten_clusters(const struct machine *machine, struct topology *topology,
+                                      struct catalog_change *change)
+{
+    for (size_t index = topology->cluster_count; index-- > 0;) {
+        uint32_t cluster_id = topology->clusters[index].id;
+        if (ledger_find(&machine->ledger, cluster_id) == NULL) {
+            strike_cluster(machine, cluster_id, topology, change);
+        }
+    }
+}
+
 static bool plan_cluster_gone(struct amendment *amendment, struct topology *topology,
                               struct catalog_change *change, struct status *status)
 {
@@ -90,9 +109,8 @@ static bool plan_cluster_gone(struct amendment *amendment, struct topology *topo
     if (!find_cluster_other_than_home(amendment, topology, &cluster, status)) {
         return false;
     }
-    catalog_change_move_tables(change, amendment->node->machine.catalog, cluster->id,
-                               topology->home_cluster_id);
-    topology_remove_cluster(topology, cluster->id);
+    strike_cluster(&amendment->node->machine, cluster->id, topology, change);
+    strike_forgotten_clusters(&amendment->node->machine, topology, change);
     return true;
 }
 
