@@ -75,6 +75,30 @@ static int64_t combine(enum aggregator aggregator, int64_t total, int64_t input)
     }
 }
 
+/* The product does a sketch's arithmetic, which hll_test.c checks. `sketch` may be empty. */
+static struct bytes add_to_sketch(struct plain_row *row, struct bytes sketch, struct bytes input)
+{
+    struct buffer state = {0};
+    struct accumulator accumulator = {0};
+    aggregate_state_of_input(AGGREGATOR_HLL_OF_BYTES, input, &state);
+    accumulator_start(&accumulator, AGGREGATOR_HLL_OF_BYTES);
+    accumulator_add(&accumulator, buffer_bytes(&state));
+    if (sketch.size > 0) {
+        accumulator_add(&accumulator, sketch);
+    }
+    struct bytes sum = arena_copy(&row->sketches, accumulator_finish(&accumulator));
+    accumulator_free(&accumulator);
+    buffer_free(&state);
+    return sum;
+}
+
+static struct bytes value_after(struct plain_row *row, struct bytes before,
+                                const struct mutation *mutation)
+{
+    return mutation->kind == MUTATION_ADD_BYTES ? add_to_sketch(row, before, mutation->value)
+                                                : mutation->value;
+}
+
 static void write_cell(struct plain_row *row, const struct mutation *mutation,
                        const struct family *family)
 {
@@ -84,11 +108,12 @@ static void write_cell(struct plain_row *row, const struct mutation *mutation,
     for (size_t index = 0; index < row->count; index++) {
         struct plain_cell *cell = &row->cells[index];
         if (cell->timestamp == written.timestamp && in_column(cell, family, written.qualifier)) {
-            cell->value = written.value;
+            cell->value = value_after(row, cell->value, mutation);
             cell->total = combine(family->aggregator, cell->total, written.total);
             return;
         }
     }
+    written.value = value_after(row, BYTES_EMPTY, mutation);
     row->cells = memory_grow(row->cells, &row->capacity, row->count + 1, sizeof written);
     row->cells[row->count++] = written;
 }
@@ -133,6 +158,7 @@ static void hide_condemned(struct plain_row *row, int64_t now)
 void plain_row_read(struct plain_row *row, const struct table *table, int64_t now)
 {
     row->count = 0;
+    arena_reset(&row->sketches);
     for (size_t change = 0; change < row->change_count; change++) {
         struct mutation_list list = row->changes[change].list;
         for (size_t index = 0; index < list.count; index++) {
@@ -161,8 +187,9 @@ static bool cell_matches(const struct plain_cell *expected, const struct cell *a
                          struct cell_source *source, struct status *difference)
 {
     uint64_t total = htobe64((uint64_t)expected->total);
-    bool plain = expected->family->aggregator == AGGREGATOR_NONE;
-    struct bytes value = plain ? expected->value : bytes_of(&total, sizeof total);
+    enum aggregator aggregator = expected->family->aggregator;
+    bool totals = aggregator >= AGGREGATOR_SUM && aggregator <= AGGREGATOR_MAXIMUM;
+    struct bytes value = totals ? bytes_of(&total, sizeof total) : expected->value;
     if (actual == NULL) {
         status_set(difference, STATUS_DATA_LOSS, "found nothing");
     } else if (bytes_equal(actual->family, expected->family->name) &&
@@ -175,10 +202,9 @@ static bool cell_matches(const struct plain_cell *expected, const struct cell *a
                    bytes_quote(actual->family).text, bytes_quote(actual->qualifier).text,
                    actual->timestamp, bytes_quote(source->load_value(source)).text);
     }
-    status_add_context(difference, "expected %s:%s@%" PRId64 "=%s",
-                       bytes_quote(expected->family->name).text,
-                       bytes_quote(expected->qualifier).text, expected->timestamp,
-                       bytes_quote(value).text);
+    status_add_context(
+        difference, "expected %s:%s@%" PRId64 "=%s", bytes_quote(expected->family->name).text,
+        bytes_quote(expected->qualifier).text, expected->timestamp, bytes_quote(value).text);
     return false;
 }
 
@@ -207,4 +233,5 @@ void plain_row_free(struct plain_row *row)
 {
     free(row->cells);
     free(row->changes);
+    arena_free(&row->sketches);
 }

@@ -8,7 +8,7 @@
 #include "model/command.h"
 #include "model/table.h"
 
-/* Sets, deletes and integer inputs. They name families by key, and have concrete timestamps. */
+/* Sets, deletes and aggregate inputs. They name families by key, and have concrete timestamps. */
 struct stamped_change {
     uint64_t stamp;
     struct mutation_list list;
@@ -18,8 +18,8 @@ struct plain_cell {
     const struct family *family;
     struct bytes qualifier;
     int64_t timestamp;
-    struct bytes value; /* Of a plain family. */
-    int64_t total;      /* Of an aggregate. */
+    struct bytes value; /* Of a plain family, or a sketch. */
+    int64_t total;      /* Of an aggregate of integers. */
 };
 
 /* One row of one table. A zeroed one is empty, and can be reused. */
@@ -30,6 +30,7 @@ struct plain_row {
     struct stamped_change *changes;
     size_t change_count;
     size_t change_capacity;
+    struct arena sketches;
 };
 
 /* Copies a list as a client would send it into the form that a change has. */

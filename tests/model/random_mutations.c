@@ -1,6 +1,13 @@
 #include "tests/model/random_mutations.h"
 
-static const char *const FAMILY_NAMES[RANDOM_FAMILY_COUNT] = {"a", "f", "g"};
+enum {
+    INTEGER_FAMILY = 0,
+    FIRST_PLAIN_FAMILY = 1,
+    PLAIN_FAMILY_COUNT = 2,
+    SKETCH_FAMILY = 3,
+};
+
+static const char *const FAMILY_NAMES[RANDOM_FAMILY_COUNT] = {"a", "f", "g", "h"};
 
 struct bytes random_family_name(struct random *random)
 {
@@ -9,7 +16,8 @@ struct bytes random_family_name(struct random *random)
 
 struct bytes random_plain_family_name(struct random *random)
 {
-    return bytes_of_string(FAMILY_NAMES[1 + random_below(random, RANDOM_FAMILY_COUNT - 1)]);
+    return bytes_of_string(
+        FAMILY_NAMES[FIRST_PLAIN_FAMILY + random_below(random, PLAIN_FAMILY_COUNT)]);
 }
 
 /* Empty, or one or two NULs: each is the very next qualifier after the one before. */
@@ -50,8 +58,10 @@ struct family random_family(struct random *random, size_t index, uint32_t id)
         .id = id,
         .gc_rule = random_gc_rule(random),
     };
-    if (index == 0) {
+    if (index == INTEGER_FAMILY) {
         family.aggregator = aggregators[random_below(random, COUNT_OF(aggregators))];
+    } else if (index == SKETCH_FAMILY) {
+        family.aggregator = AGGREGATOR_HLL_OF_BYTES;
     }
     return family;
 }
@@ -75,11 +85,13 @@ static struct bytes random_value(struct random *random, size_t max_size, struct 
 static enum mutation_kind random_kind(struct random *random)
 {
     static const enum mutation_kind kinds[] = {
-        MUTATION_SET_CELL,     MUTATION_SET_CELL,      MUTATION_SET_CELL,     MUTATION_SET_CELL,
-        MUTATION_SET_CELL,     MUTATION_SET_CELL,      MUTATION_SET_CELL,     MUTATION_ADD_INTEGER,
-        MUTATION_ADD_INTEGER,  MUTATION_ADD_INTEGER,   MUTATION_ADD_INTEGER,  MUTATION_MERGE_STATE,
-        MUTATION_DELETE_CELLS, MUTATION_DELETE_CELLS,  MUTATION_DELETE_CELLS, MUTATION_DELETE_CELLS,
-        MUTATION_DELETE_ROW,   MUTATION_DELETE_FAMILY,
+        MUTATION_SET_CELL,     MUTATION_SET_CELL,     MUTATION_SET_CELL,
+        MUTATION_SET_CELL,     MUTATION_SET_CELL,     MUTATION_SET_CELL,
+        MUTATION_SET_CELL,     MUTATION_ADD_INTEGER,  MUTATION_ADD_INTEGER,
+        MUTATION_ADD_INTEGER,  MUTATION_ADD_INTEGER,  MUTATION_MERGE_STATE,
+        MUTATION_DELETE_CELLS, MUTATION_DELETE_CELLS, MUTATION_DELETE_CELLS,
+        MUTATION_DELETE_CELLS, MUTATION_DELETE_ROW,   MUTATION_DELETE_FAMILY,
+        MUTATION_ADD_BYTES,    MUTATION_ADD_BYTES,    MUTATION_MERGE_NOTHING,
     };
     return kinds[random_below(random, COUNT_OF(kinds))];
 }
@@ -95,6 +107,10 @@ static struct mutation random_mutation(struct random *random, size_t max_value_s
     if (mutation.kind == MUTATION_DELETE_FAMILY) {
         return mutation;
     }
+    if (mutation.kind == MUTATION_MERGE_NOTHING) {
+        mutation.family = bytes_of_string(FAMILY_NAMES[INTEGER_FAMILY]);
+        return mutation;
+    }
     mutation.qualifier = random_qualifier(random);
     mutation.timestamp = random_timestamp(random);
     if (mutation.kind == MUTATION_DELETE_CELLS) {
@@ -104,7 +120,8 @@ static struct mutation random_mutation(struct random *random, size_t max_value_s
         mutation.timestamp = random_below(random, 5) == 0 ? SERVER_TIMESTAMP : mutation.timestamp;
         mutation.value = random_value(random, max_value_size, arena);
     } else {
-        mutation.family = bytes_of_string(FAMILY_NAMES[0]);
+        bool sketches = mutation.kind == MUTATION_ADD_BYTES;
+        mutation.family = bytes_of_string(FAMILY_NAMES[sketches ? SKETCH_FAMILY : INTEGER_FAMILY]);
         mutation.value = random_integer(random, arena);
     }
     return mutation;

@@ -1,6 +1,6 @@
 /* random_mutations.h: writes to so few cells that they keep colliding.
  *
- * Family "a" is an aggregate of integers. Families "f" and "g" are plain. */
+ * Family "a" is an aggregate of integers, "f" and "g" are plain, and "h" holds HLL sketches. */
 #ifndef ROWBOAT_TESTS_MODEL_RANDOM_MUTATIONS_H
 #define ROWBOAT_TESTS_MODEL_RANDOM_MUTATIONS_H
 
@@ -8,7 +8,7 @@
 #include "model/table.h"
 
 enum {
-    RANDOM_FAMILY_COUNT = 3,
+    RANDOM_FAMILY_COUNT = 4,
     RANDOM_MAX_MUTATIONS = 4,
 };
 

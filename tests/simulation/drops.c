@@ -7,7 +7,7 @@ struct drop {
     struct frontier covered;
     struct call call;
     bool refused;
-    const struct change *erasure;
+    const struct known_change *erasure;
     SLIST_ENTRY(drop) link;
 };
 
@@ -33,7 +33,7 @@ void drop_applied(struct world *world, struct moment moment, struct log_place pl
     if (!world->oracle.clusters[moment.cluster_id].forsaken) {
         oracle_verify_spread(world, &drop->covered, "rows are being dropped");
     }
-    struct change change = {
+    struct known_change change = {
         .table_id = drop->table_id,
         .key = drop->prefix,
         .covers_prefix = true,

@@ -1,8 +1,8 @@
 #include "tests/simulation/ending.h"
 
-#include "node/machine/spaces.h"
 #include "node/presence.h"
 #include "tests/simulation/edits.h"
+#include "tests/simulation/leftovers.h"
 #include "tests/simulation/reads.h"
 #include "tests/simulation/tokens.h"
 #include "tests/simulation/writes.h"
@@ -13,12 +13,17 @@
 /* Returns what is amiss on a running member, or NULL. */
 typedef const char *inspection(struct host *host);
 
+static bool is_up(const struct host *host)
+{
+    return host->node != NULL && !host->runtime.paused;
+}
+
 static const char *inspect_members(struct world *world, inspection *inspect, struct host **culprit)
 {
     for (size_t index = 0; index < world->host_count; index++) {
         *culprit = world->hosts[index];
         if (!(*culprit)->dismissed) {
-            const char *complaint = (*culprit)->node == NULL ? "is down" : inspect(*culprit);
+            const char *complaint = is_up(*culprit) ? inspect(*culprit) : "is down";
             if (complaint != NULL) {
                 return complaint;
             }
@@ -88,24 +93,6 @@ static const char *is_out_of_group(struct host *host)
     return presence_leader(host->node, host->cluster_id) == 0 ? "has no leader" : NULL;
 }
 
-static bool note_record(void *context, struct bytes key, struct bytes value)
-{
-    (void)key;
-    (void)value;
-    *(bool *)context = true;
-    return false;
-}
-
-static bool has_change_log(struct host *host)
-{
-    bool found = false;
-    struct buffer keys = {0};
-    store_visit_state(node_store(host->node), space_range(&keys, STATE_CHANGE_LOG), note_record,
-                      &found);
-    buffer_free(&keys);
-    return found;
-}
-
 static const char *is_unsettled(struct host *host)
 {
     const struct cluster_facts *cluster = &host->world->oracle.clusters[host->cluster_id];
@@ -117,7 +104,13 @@ static const char *is_unsettled(struct host *host)
     if (machine->ledger.count != node_topology(host->node)->cluster_count) {
         return "counts other clusters than its topology has";
     }
-    return has_change_log(host) ? "keeps its change log" : is_out_of_group(host);
+    return is_out_of_group(host);
+}
+
+static const char *is_untidy(struct host *host)
+{
+    const char *complaint = is_unsettled(host);
+    return complaint != NULL ? complaint : leftovers_find(host);
 }
 
 static struct host *draw_member(struct world *world)
@@ -186,6 +179,13 @@ static void verify_final_state(struct world *world)
     oracle_verify_spread(world, &everything, "all is quiet");
 }
 
+static void black_out(struct world *world)
+{
+    for (size_t index = 0; index < world->host_count; index++) {
+        host_crash(world->hosts[index], true, 0);
+    }
+}
+
 static bool is_idle(void *administrator)
 {
     return administrator_is_idle(administrator);
@@ -206,6 +206,10 @@ void ending_verify(struct world *world, const struct administrator *administrato
     await_feat(world, FEAT_WRITE_ACKNOWLEDGED, write_rows);
     await_feat(world, FEAT_READ, read_current);
     await_feat(world, FEAT_TOKEN_CONSISTENT, token_generate);
+    if (one_in(world, 3)) {
+        black_out(world);
+    }
     await_members(world, is_unsettled);
+    await_members(world, is_untidy);
     verify_final_state(world);
 }

@@ -1,5 +1,9 @@
 #include "tests/simulation/faults.h"
 
+#include "tests/simulation/reads.h"
+#include "tests/simulation/writes.h"
+
+#define LONGEST_PAUSE (3 * SECOND)
 #define LONGEST_OUTAGE (12 * SECOND)
 #define ROOMY_DISK (UINT64_C(1) << 40)
 
@@ -63,6 +67,84 @@ static void black_out(struct storm *storm, struct host *victim)
             crash(host, true, SECOND);
         }
     }
+}
+
+/* What is to happen to a host's process later, unless it has ended by then. */
+struct sequel {
+    struct host *host;
+    uint64_t boot;
+    struct network handlers;
+    struct call call;
+    struct timer timer;
+};
+
+static struct sequel *plan_sequel(struct host *host, void (*fire)(void *context))
+{
+    struct sequel *sequel = ARENA_NEW(&host->world->arena, struct sequel);
+    sequel->host = host;
+    sequel->boot = host->node->identity.boot;
+    timer_init(&sequel->timer, &host->world->simulator.world, fire, sequel);
+    return sequel;
+}
+
+static bool is_same_process(const struct sequel *sequel)
+{
+    return sequel->host->node != NULL && sequel->host->node->identity.boot == sequel->boot;
+}
+
+/* Clients get to it before it can learn that it has been deposed. */
+static void resume(void *context)
+{
+    struct sequel *sequel = context;
+    struct host *host = sequel->host;
+    if (!is_same_process(sequel)) {
+        return;
+    }
+    world_trace(host->world, "%s resumes", host->name);
+    *host->node->network = sequel->handlers;
+    simulated_runtime_resume(&host->runtime);
+    const struct table *table = draw_table(host);
+    if (table != NULL) {
+        read_current(host, table);
+        write_increment(host, table);
+    }
+}
+
+/* What is sent to it meanwhile is lost. */
+static void pause_host(struct storm *storm, struct host *host)
+{
+    world_trace(storm->world, "%s is paused", host->name);
+    world_count(storm->world, FEAT_PAUSE);
+    struct sequel *sequel = plan_sequel(host, resume);
+    sequel->handlers = *host->node->network;
+    host->node->network->receive = NULL;
+    host->node->network->disconnected = NULL;
+    simulated_runtime_pause(&host->runtime);
+    timer_start(&sequel->timer, (int64_t)draw(storm->world, LONGEST_PAUSE));
+}
+
+static void end_process(void *context)
+{
+    struct sequel *sequel = context;
+    struct world *world = sequel->host->world;
+    if (is_same_process(sequel) && !world->calm) {
+        world_count(world, FEAT_GRACEFUL_STOP);
+        host_crash(sequel->host, false, draw_duration(world, SECOND));
+    }
+}
+
+static void handed_over(struct call *call, const struct status *failure, struct bytes result)
+{
+    (void)failure;
+    (void)result;
+    timer_start(&CONTAINER_OF(call, struct sequel, call)->timer, 0);
+}
+
+static void stop_gracefully(struct storm *storm, struct host *host)
+{
+    world_trace(storm->world, "%s hands over", host->name);
+    node_hand_over(host->node,
+                   call_begin(&plan_sequel(host, end_process)->call, host, handed_over));
 }
 
 static void crash_within_job(struct storm *storm, struct host *host)
@@ -169,7 +251,7 @@ static void step_clock(struct storm *storm, struct host *host)
 static void (*const FAULTS[])(struct storm *storm, struct host *host) = {
     crash_one,   crash_one,     black_out,  crash_within_job, crash_during_recovery,
     fail_sync,   fill_disk,     slow_disk,  isolate_host,     cut_links,
-    cut_cluster, spoil_network, step_clock,
+    cut_cluster, spoil_network, step_clock, pause_host,       stop_gracefully,
 };
 
 /* Half of the faults strike a leader. */

@@ -11,15 +11,15 @@ void oracle_free(struct oracle *oracle)
     plain_row_free(&oracle->row);
 }
 
-static void arrive(struct oracle *oracle, struct change *change, struct moment moment)
+static void arrive(struct oracle *oracle, struct known_change *change, struct moment moment)
 {
     struct cluster_facts *cluster = &oracle->clusters[moment.cluster_id];
     cluster->latest_stamp = MAX(cluster->latest_stamp, change->effect.stamp);
     change->arrivals[moment.cluster_id] = moment;
 }
 
-const struct change *oracle_add(struct world *world, struct moment moment,
-                                const struct change *change)
+const struct known_change *oracle_add(struct world *world, struct moment moment,
+                                      const struct known_change *change)
 {
     struct oracle *oracle = &world->oracle;
     uint64_t stamp = change->effect.stamp;
@@ -31,7 +31,7 @@ const struct change *oracle_add(struct world *world, struct moment moment,
         moment.cluster_id, moment.index, change->place.position, collects ? "collects" : "changes",
         bytes_quote(change->key).text, change->table_id, stamp);
 
-    struct change *copy = ARENA_NEW(&world->arena, struct change);
+    struct known_change *copy = ARENA_NEW(&world->arena, struct known_change);
     *copy = *change;
     arrive(oracle, copy, moment);
     oracle->changes = memory_grow(oracle->changes, &oracle->change_capacity,
@@ -43,7 +43,7 @@ const struct change *oracle_add(struct world *world, struct moment moment,
 void oracle_deliver(struct oracle *oracle, struct moment moment, struct log_place place)
 {
     for (size_t index = 0; index < oracle->change_count; index++) {
-        struct change *change = oracle->changes[index];
+        struct known_change *change = oracle->changes[index];
         if (change->place.position == place.position &&
             change->place.origin_id == place.origin_id &&
             change->arrivals[moment.cluster_id].index == 0) {
@@ -56,7 +56,7 @@ void oracle_copy(struct oracle *oracle, struct moment source, uint32_t cluster_i
 {
     oracle->clusters[cluster_id].exists = true;
     for (size_t index = 0; index < oracle->change_count; index++) {
-        struct change *change = oracle->changes[index];
+        struct known_change *change = oracle->changes[index];
         if (change_has_arrived(change, source)) {
             struct moment arrival = change->arrivals[source.cluster_id];
             arrival.cluster_id = cluster_id;
@@ -71,13 +71,13 @@ void oracle_promise(struct oracle *oracle, struct moment moment)
     *promised = MAX(*promised, moment.index);
 }
 
-bool change_has_arrived(const struct change *change, struct moment moment)
+bool change_has_arrived(const struct known_change *change, struct moment moment)
 {
     uint64_t index = change->arrivals[moment.cluster_id].index;
     return index != 0 && index <= moment.index;
 }
 
-bool change_may_be_lost(const struct oracle *oracle, const struct change *change)
+bool change_may_be_lost(const struct oracle *oracle, const struct known_change *change)
 {
     return oracle->clusters[change->place.origin_id].forsaken;
 }
@@ -87,7 +87,7 @@ const struct plain_row *oracle_read(struct oracle *oracle, struct moment moment,
 {
     plain_row_clear(&oracle->row);
     for (size_t index = 0; index < oracle->change_count; index++) {
-        const struct change *change = oracle->changes[index];
+        const struct known_change *change = oracle->changes[index];
         if (change->table_id == table->id &&
             (change->covers_prefix ? bytes_starts_with(key, change->key)
                                    : bytes_equal(key, change->key)) &&
@@ -99,7 +99,8 @@ const struct plain_row *oracle_read(struct oracle *oracle, struct moment moment,
     return &oracle->row;
 }
 
-static void verify_everywhere(struct world *world, const struct change *change, const char *claim)
+static void verify_everywhere(struct world *world, const struct known_change *change,
+                              const char *claim)
 {
     struct oracle *oracle = &world->oracle;
     for (uint32_t id = 0; id < CLUSTER_ID_LIMIT; id++) {
@@ -116,7 +117,7 @@ void oracle_verify_spread(struct world *world, const struct frontier *made, cons
 {
     const struct oracle *oracle = &world->oracle;
     for (size_t index = 0; index < oracle->change_count; index++) {
-        const struct change *change = oracle->changes[index];
+        const struct known_change *change = oracle->changes[index];
         uint32_t origin_id = change->place.origin_id;
         if (change->arrivals[origin_id].index <= made->indexes[origin_id] &&
             !change_may_be_lost(oracle, change)) {

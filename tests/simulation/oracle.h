@@ -25,7 +25,7 @@ struct frontier {
     uint64_t indexes[CLUSTER_ID_LIMIT];
 };
 
-struct change {
+struct known_change {
     uint32_t table_id;
     struct bytes key;
     bool covers_prefix; /* Of every row that starts with `key`. */
@@ -50,7 +50,7 @@ struct cluster_facts {
 struct oracle {
     struct cluster_facts clusters[CLUSTER_ID_LIMIT];
     struct frontier promised; /* Clients have been shown this much, so later reads must have it. */
-    struct change **changes;
+    struct known_change **changes;
     size_t change_count;
     size_t change_capacity;
     struct plain_row row;
@@ -59,8 +59,8 @@ struct oracle {
 void oracle_free(struct oracle *oracle);
 
 /* Copies a change that begins at the moment, and borrows its bytes. */
-const struct change *oracle_add(struct world *world, struct moment moment,
-                                const struct change *change);
+const struct known_change *oracle_add(struct world *world, struct moment moment,
+                                      const struct known_change *change);
 
 /* The cluster has applied the record at `place`. */
 void oracle_deliver(struct oracle *oracle, struct moment moment, struct log_place place);
@@ -70,10 +70,10 @@ void oracle_copy(struct oracle *oracle, struct moment source, uint32_t cluster_i
 
 void oracle_promise(struct oracle *oracle, struct moment moment);
 
-bool change_has_arrived(const struct change *change, struct moment moment);
+bool change_has_arrived(const struct known_change *change, struct moment moment);
 
 /* Whether a removal without its cluster's consent may have lost it. */
-bool change_may_be_lost(const struct oracle *oracle, const struct change *change);
+bool change_may_be_lost(const struct oracle *oracle, const struct known_change *change);
 
 /* The row as a reader should see it at the moment. Valid until the next call. */
 const struct plain_row *oracle_read(struct oracle *oracle, struct moment moment,

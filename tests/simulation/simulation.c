@@ -22,6 +22,8 @@ const char *feat_name(enum feat feat)
         [FEAT_ROW_COLLECTED] = "rows collected",
         [FEAT_CATALOG_EDITED] = "catalog edits",
         [FEAT_CRASH] = "crashes",
+        [FEAT_PAUSE] = "pauses",
+        [FEAT_GRACEFUL_STOP] = "graceful stops",
         [FEAT_HALT] = "halts",
         [FEAT_COPY_INSTALLED] = "database copies installed",
         [FEAT_MEMBER_ADDED] = "members added",
@@ -44,6 +46,7 @@ static void draw_settings(struct world *world)
     settings->kept_log_size = (2 * KIB) << draw(world, 5);
     settings->max_value_size = one_in(world, 8) ? 40 * KIB : 300;
     settings->key_count = MAX_ROWS_PER_WRITE + draw(world, MAX_KEY_COUNT - MAX_ROWS_PER_WRITE + 1);
+    settings->clock_skew = one_in(world, 4) ? MINUTE : 10 * MILLISECOND;
     settings->storm_duration = 2 * SECOND + (int64_t)draw(world, 10 * SECOND);
     settings->call_interval = settings->storm_duration / (int64_t)(40 + draw(world, 120));
     settings->fault_interval = settings->storm_duration / (int64_t)(2 + draw(world, 14));

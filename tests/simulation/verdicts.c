@@ -37,7 +37,8 @@ static bool has_effect(struct mutation_list list)
 {
     for (size_t index = 0; index < list.count; index++) {
         const struct mutation *mutation = &list.mutations[index];
-        if (mutation->end_timestamp == 0 || mutation->timestamp < mutation->end_timestamp) {
+        if (mutation->kind != MUTATION_MERGE_NOTHING &&
+            (mutation->end_timestamp == 0 || mutation->timestamp < mutation->end_timestamp)) {
             return true;
         }
     }
@@ -63,7 +64,7 @@ static int64_t token_age(const struct trial *trial, const struct row_write *row)
     int64_t age = -1;
     for (size_t index = 0; row->idempotency_token.size > 0 && index < oracle->change_count;
          index++) {
-        const struct change *change = oracle->changes[index];
+        const struct known_change *change = oracle->changes[index];
         if (change->table_id == trial->table->id && bytes_equal(change->key, row->key) &&
             bytes_equal(change->idempotency_token, row->idempotency_token) &&
             change_has_arrived(change, moment)) {
@@ -85,7 +86,7 @@ static void expect_change(struct trial *trial, const struct row_write *row)
         return;
     }
     EXPECT(trial, age < 0 || age >= IDEMPOTENCY_WINDOW, "ignored its idempotency token");
-    struct change change = {
+    struct known_change change = {
         .table_id = trial->table->id,
         .key = row->key,
         .idempotency_token = row->idempotency_token,
@@ -196,7 +197,7 @@ static void expect_earlier_writes(struct trial *trial)
         return;
     }
     for (size_t index = 0; index < oracle->change_count; index++) {
-        const struct change *change = oracle->changes[index];
+        const struct known_change *change = oracle->changes[index];
         uint64_t stamp = change->effect.stamp;
         if (change->table_id == trial->table->id && !change->covers_prefix &&
             stamp != stamp_just_after(stamp) && !change_may_be_lost(oracle, change)) {
@@ -242,8 +243,8 @@ void verdict_on_execution(struct world *world, const struct execution *execution
            "changed a row that it should not");
 }
 
-static struct change change_of_tombstone(struct arena *arena, const struct effect *effect,
-                                         const struct item *tombstone)
+static struct known_change change_of_tombstone(struct arena *arena, const struct effect *effect,
+                                               const struct item *tombstone)
 {
     struct mutation *removal = ARENA_NEW(arena, struct mutation);
     *removal = (struct mutation){
@@ -253,7 +254,7 @@ static struct change change_of_tombstone(struct arena *arena, const struct effec
         .timestamp = tombstone->oldest_timestamp,
         .end_timestamp = tombstone->timestamp + 1,
     };
-    return (struct change){
+    return (struct known_change){
         .table_id = effect->id,
         .key = arena_copy(arena, effect->key),
         .effect = {tombstone->stamp, {removal, 1}},
@@ -268,7 +269,7 @@ void verdict_on_collection(struct world *world, struct moment moment, struct log
     fragment_reader_init(&reader, effect->contents);
     for (const struct item *item; (item = fragment_next(&reader)) != NULL;) {
         VERIFY(world, item->kind == ITEM_CELLS_TOMBSTONE, "collection did more than remove cells");
-        struct change change = change_of_tombstone(&world->arena, effect, item);
+        struct known_change change = change_of_tombstone(&world->arena, effect, item);
         change.place = place;
         oracle_add(world, moment, &change);
     }

@@ -91,7 +91,7 @@ struct host *draw_host(struct world *world)
     struct host *running[WORLD_MAX_HOSTS];
     size_t count = 0;
     for (size_t index = 0; index < world->host_count; index++) {
-        if (world->hosts[index]->node != NULL) {
+        if (world->hosts[index]->node != NULL && !world->hosts[index]->runtime.paused) {
             running[count++] = world->hosts[index];
         }
     }
@@ -162,7 +162,7 @@ struct host *host_create(struct world *world, const struct topology *configured,
     host->name = member->config->name;
     host->configured = *configured;
     host->runtime.halted = halted;
-    host->runtime.wall_offset = WALL_OFFSET;
+    host->runtime.wall_offset = WALL_OFFSET + draw_duration(world, world->settings.clock_skew);
     host->disk = simulated_disk_create(host->name, random_next(world->random));
     timer_init(&host->restart, &world->simulator.world, restart, host);
     VERIFY(world, world->host_count < WORLD_MAX_HOSTS, "too many hosts");

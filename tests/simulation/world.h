@@ -38,6 +38,7 @@ struct settings {
     size_t kept_log_size;
     size_t max_value_size;
     size_t key_count;
+    int64_t clock_skew; /* At the start. */
     int64_t call_interval;
     int64_t fault_interval;
     int64_t storm_duration;
@@ -98,7 +99,7 @@ static inline bool one_in(struct world *world, size_t odds)
 /* Up to `limit`, and often far less. */
 int64_t draw_duration(struct world *world, int64_t limit);
 
-/* A host that is running, or NULL if there is none. */
+/* A host that is running and not paused, or NULL if there is none. */
 struct host *draw_host(struct world *world);
 
 /* With an empty disk, and down. Copies the topology, whose strings must last. */

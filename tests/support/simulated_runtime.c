@@ -116,17 +116,37 @@ void simulated_runtime_start(struct simulated_runtime *runtime, struct simulator
     TAILQ_INSERT_TAIL(&simulator->runtimes, runtime, link);
 }
 
+static void stop_lanes(struct simulated_runtime *runtime)
+{
+    for (size_t index = 0; index < LANE_COUNT; index++) {
+        timer_stop(&runtime->lanes[index].run_timer);
+        timer_stop(&runtime->lanes[index].finish_timer);
+    }
+}
+
+void simulated_runtime_pause(struct simulated_runtime *runtime)
+{
+    runtime->paused = true;
+    stop_lanes(runtime);
+}
+
+void simulated_runtime_resume(struct simulated_runtime *runtime)
+{
+    runtime->paused = false;
+    for (size_t index = 0; index < LANE_COUNT; index++) {
+        schedule_lane(&runtime->lanes[index]);
+    }
+}
+
 void simulated_runtime_crash(struct simulated_runtime *runtime)
 {
     if (!runtime->running) {
         return;
     }
     runtime->running = false;
+    runtime->paused = false;
     TAILQ_REMOVE(&runtime->simulator->runtimes, runtime, link);
-    for (size_t index = 0; index < LANE_COUNT; index++) {
-        timer_stop(&runtime->lanes[index].run_timer);
-        timer_stop(&runtime->lanes[index].finish_timer);
-    }
+    stop_lanes(runtime);
     while (!RB_EMPTY(&runtime->runtime.timers)) {
         timer_stop(RB_ROOT(&runtime->runtime.timers));
     }
@@ -196,7 +216,7 @@ static int64_t next_deadline(const struct simulator *simulator)
     int64_t deadline = first_deadline(&simulator->world);
     struct simulated_runtime *runtime;
     TAILQ_FOREACH (runtime, &simulator->runtimes, link) {
-        int64_t own = first_deadline(&runtime->runtime);
+        int64_t own = runtime->paused ? INT64_MAX : first_deadline(&runtime->runtime);
         deadline = MIN(deadline, own);
     }
     return deadline;
@@ -207,7 +227,9 @@ static void fire_all(struct simulator *simulator)
     runtime_fire_timers(&simulator->world);
     struct simulated_runtime *runtime;
     TAILQ_FOREACH (runtime, &simulator->runtimes, link) {
-        runtime_fire_timers(&runtime->runtime);
+        if (!runtime->paused) {
+            runtime_fire_timers(&runtime->runtime);
+        }
     }
 }
 

@@ -41,6 +41,7 @@ struct simulated_runtime {
     /* Called once the runtime has halted and crashed. If NULL, a halt fails the test. */
     void (*halted)(struct simulated_runtime *runtime);
     bool running;
+    bool paused;
     struct simulated_lane lanes[LANE_COUNT];
 
     /* The rest is private. */
@@ -67,6 +68,10 @@ bool simulator_run_until(struct simulator *simulator, bool (*done)(void *context
 /* Starts a zeroed or crashed runtime, keeping `wall_offset` and `halted`. `name` is borrowed. */
 void simulated_runtime_start(struct simulated_runtime *runtime, struct simulator *simulator,
                              const char *name);
+
+/* As SIGSTOP and SIGCONT do: in between, the runtime's timers and jobs wait. */
+void simulated_runtime_pause(struct simulated_runtime *runtime);
+void simulated_runtime_resume(struct simulated_runtime *runtime);
 
 /* Drops the runtime's jobs and timers, after which their owners may be destroyed. Harmless if it
  * is not running. Not for use from the runtime's own callbacks. */
