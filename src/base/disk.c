@@ -72,7 +72,8 @@ static bool unwrap(const struct disk *disk, const char *name, struct bytes image
     struct bytes covered = reader_take(&reader, image.size - CHECKSUM_SIZE);
     uint64_t checksum = reader_uint64(&reader);
     if (covered.size == 0 || checksum != XXH3_64bits(covered.data, covered.size)) {
-        return FAIL(status, STATUS_DATA_LOSS, "%s/%s is damaged", disk->path, name);
+        return FAIL(status, STATUS_DATA_LOSS, "%s/%s is damaged. " DISK_DAMAGE_ADVICE, disk->path,
+                    name);
     }
     if (covered.data[0] != FORMAT_VERSION) {
         return FAIL(status, STATUS_FAILED_PRECONDITION,

@@ -6,6 +6,11 @@
 #include "base/buffer.h"
 #include "base/status.h"
 
+/* Ends every message about a damaged file of a node. */
+#define DISK_DAMAGE_ADVICE                                                                        \
+    "Check the disk, then replace this node: `rowboat member remove`, empty its data directory, " \
+    "`rowboat member add`. If it is the only one, restore a backup"
+
 struct disk_file;
 
 /* Failures are NOT_FOUND for a missing file, RESOURCE_EXHAUSTED for a full disk, and otherwise

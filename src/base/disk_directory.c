@@ -43,15 +43,24 @@ static enum status_code code_of(int error)
     return error == ENOENT ? STATUS_NOT_FOUND : STATUS_INTERNAL;
 }
 
+static const char *advice_on(int error)
+{
+    if (code_of(error) == STATUS_RESOURCE_EXHAUSTED) {
+        return ". Make room on the disk";
+    }
+    return error == EIO || error == EROFS ? ". Check the disk, then start the node again" : "";
+}
+
 static bool fail_on_path(const char *action, const char *path, struct status *status)
 {
-    return FAIL(status, code_of(errno), "cannot %s %s: %m", action, path);
+    return FAIL(status, code_of(errno), "cannot %s %s: %m%s", action, path, advice_on(errno));
 }
 
 static bool fail_on_name(const char *action, const struct disk *disk, const char *name,
                          struct status *status)
 {
-    return FAIL(status, code_of(errno), "cannot %s %s/%s: %m", action, disk->path, name);
+    return FAIL(status, code_of(errno), "cannot %s %s/%s: %m%s", action, disk->path, name,
+                advice_on(errno));
 }
 
 static bool file_read(struct disk_file *base, uint64_t offset, void *data, size_t size,

@@ -48,11 +48,10 @@ uint64_t segment_number_of(const char *name)
 bool segment_fail_damaged(const struct disk *disk, uint64_t number, const char *symptom,
                           struct status *status)
 {
-    return FAIL(status, STATUS_DATA_LOSS,
-                "%s/%s %s, so this node may have lost writes that it acknowledged. Remove it from "
-                "its cluster and add a node with an empty data directory, or restore a backup if "
-                "it is the only node",
-                disk->path, segment_name(number).text, symptom);
+    return FAIL(
+        status, STATUS_DATA_LOSS,
+        "%s/%s %s, so this node may have lost writes that it acknowledged. " DISK_DAMAGE_ADVICE,
+        disk->path, segment_name(number).text, symptom);
 }
 
 bool segment_write_header(struct disk_file *file, const struct segment_header *header,
