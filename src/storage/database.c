@@ -49,9 +49,7 @@ static void fail(struct database *database, enum status_code code, const char *c
 
 void database_report_damage(struct database *database, const char *what)
 {
-    fail(database, STATUS_DATA_LOSS, what,
-         ". The database is damaged: check the disk, then replace this node with an empty one, "
-         "which copies the data from its cluster, or restore a backup");
+    fail(database, STATUS_DATA_LOSS, what, ". The database is damaged. " DISK_DAMAGE_ADVICE);
 }
 
 /* A failed sync is never taken for a full disk, since it must not be tried again. */
@@ -219,7 +217,8 @@ static bool open_connection(struct database *database, const struct disk *disk, 
 
 static bool create_schema(struct database *database)
 {
-    char *script = memory_format("PRAGMA page_size = %zu; %s BEGIN; PRAGMA application_id = %d;"
+    char *script = memory_format("PRAGMA page_size = %zu; PRAGMA auto_vacuum = INCREMENTAL;"
+                                 "%s BEGIN; PRAGMA application_id = %d;"
                                  "PRAGMA user_version = %d; %s COMMIT;",
                                  DATABASE_PAGE_SIZE, WRITER_SETTINGS, APPLICATION_ID,
                                  DATABASE_FORMAT_VERSION, SCHEMA);
@@ -303,6 +302,19 @@ void database_begin(struct database *database)
 {
     database->failed = false;
     execute(database, "BEGIN IMMEDIATE");
+}
+
+bool database_shrink(struct database *database, size_t spare_size)
+{
+    static const char count_free_pages[] = "PRAGMA freelist_count";
+
+    uint64_t free_count = query_number(database, count_free_pages);
+    if (free_count * DATABASE_PAGE_SIZE <= spare_size) {
+        return false;
+    }
+    release_pages(database);
+    return execute(database, "PRAGMA incremental_vacuum(256)") &&
+           query_number(database, count_free_pages) < free_count;
 }
 
 bool database_commit(struct database *database, uint64_t index)

@@ -83,6 +83,10 @@ uint64_t database_renew_snapshot(struct database *database);
 void database_begin(struct database *database);
 bool database_commit(struct database *database, uint64_t index);
 
+/* In a transaction: if free pages exceed `spare_size`, cuts up to 4 MiB of them from the file at
+ * the next checkpoint. Returns whether it did. */
+bool database_shrink(struct database *database, size_t spare_size);
+
 /* Copies the WAL into the main file, and forgets an earlier failure. With `truncate`, it also tries
  * to empty the WAL, which succeeds if readers have renewed since the last checkpoint. Returns
  * whether it did all that was asked. */

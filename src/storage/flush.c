@@ -80,6 +80,13 @@ static enum backlog settle_blocks(const struct flush *flush, struct rewriter *re
     return waiting ? BACKLOG_WAITING : BACKLOG_NONE;
 }
 
+/* Keeps the free pages that another flush of this size would fill. */
+static bool give_back_space(const struct flush *flush, struct database *database)
+{
+    size_t spare_size = MIB + (flush->buffer != NULL ? write_buffer_size(flush->buffer) : 0);
+    return database_shrink(database, spare_size);
+}
+
 enum backlog flush_run(const struct flush *flush, struct database *database)
 {
     struct erasures erasures = {0};
@@ -95,8 +102,13 @@ enum backlog flush_run(const struct flush *flush, struct database *database)
     }
     enum backlog unswept = sweep_erasures(flush, &erasures, rewriter, database);
     enum backlog unsettled = settle_blocks(flush, rewriter, database);
+    enum backlog backlog = MAX(unswept, unsettled);
+    /* Last, so as to move no page that is about to be freed. */
+    if (backlog != BACKLOG_READY && give_back_space(flush, database)) {
+        backlog = BACKLOG_READY;
+    }
     database_commit(database, flush->index);
     rewriter_destroy(rewriter);
     erasures_free(&erasures);
-    return MAX(unswept, unsettled);
+    return backlog;
 }
