@@ -15,7 +15,7 @@ struct grpc_call;
 struct grpc_method {
     const char *path;        /* "/package.Service/Method" */
     size_t max_request_size; /* A larger request is refused as soon as its length is known. */
-    /* Runs once the request has arrived. `request` is decompressed and lives as long as the call.
+    /* Runs once the request has arrived. `request` is decompressed, and lasts until this returns.
      * The handler must finish the call, now or later, unless it is cancelled first. */
     void (*handle)(struct grpc_call *call, struct bytes request, void *context,
                    const struct grpc_method *method);
@@ -79,8 +79,13 @@ void grpc_call_observe(struct grpc_call *call, const struct grpc_call_observer *
 struct buffer *grpc_call_begin_message(struct grpc_call *call);
 void grpc_call_end_message(struct grpc_call *call);
 
-/* Asks for one `writable`, in a later turn, once the client has taken most of what was sent. A
- * stream that waits for this between messages holds bounded memory and lets others run. */
+/* False if the call has sent nothing yet, and its client has too much left to take from others.
+ * A handler that has waited asks this before it makes a large response. */
+bool grpc_call_has_room(const struct grpc_call *call);
+
+/* Asks for one `writable`, in a later turn, once the call has room and the client has taken most of
+ * what was sent. A stream that waits for this between messages holds bounded memory and lets others
+ * run. */
 void grpc_call_await_writable(struct grpc_call *call);
 
 /* Ends the call after its messages; a NULL status means OK. Response headers are always sent

@@ -52,6 +52,7 @@ struct grpc_session {
     struct grpc_call_list calls;
     struct grpc_call_list held_calls; /* Those in CALL_HELD, oldest first. */
     size_t response_memory;
+    bool room_is_awaited; /* By a call that has reached its handler. */
     struct timer sweep;
 };
 
@@ -111,6 +112,7 @@ void grpc_server_note_session_closed(struct grpc_server *server);
 
 /* grpc_session.c */
 void grpc_session_open(struct grpc_server *server, uv_tcp_t *socket);
+bool grpc_session_has_room(const struct grpc_session *session); /* For more responses. */
 void grpc_session_drain(struct grpc_session *session);
 void grpc_session_close(struct grpc_session *session);
 
@@ -133,6 +135,7 @@ void grpc_request_inflate_some(void *context); /* The server's timer. */
 /* grpc_response.c */
 size_t grpc_response_unsent(const struct grpc_call *call);
 void grpc_response_take(struct grpc_call *call, size_t size, struct buffer *output);
+void grpc_response_review_writable(struct grpc_call *call);
 void grpc_response_refuse_protocol(struct grpc_call *call);
 
 #endif

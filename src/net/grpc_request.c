@@ -164,8 +164,7 @@ void grpc_request_add_data(struct grpc_call *call, struct bytes data)
 static void dispatch_or_hold(struct grpc_call *call)
 {
     struct grpc_session *session = call->session;
-    if (session->response_memory > session->server->limits.response_memory ||
-        !TAILQ_EMPTY(&session->held_calls)) {
+    if (!grpc_session_has_room(session) || !TAILQ_EMPTY(&session->held_calls)) {
         grpc_call_set_state(call, CALL_HELD);
     } else {
         grpc_call_dispatch(call);

@@ -44,20 +44,35 @@ static void start_response(struct grpc_call *call)
     call->response.started = true;
 }
 
+/* A stream that has begun always goes on, so a client can drain its streams one at a time. */
+bool grpc_call_has_room(const struct grpc_call *call)
+{
+    return call->response.started || grpc_session_has_room(call->session);
+}
+
+void grpc_response_review_writable(struct grpc_call *call)
+{
+    if (!call->response.awaits_writable || grpc_response_unsent(call) > WRITABLE_BELOW) {
+        return;
+    }
+    if (grpc_call_has_room(call)) {
+        call->response.awaits_writable = false;
+        timer_start(&call->writable, 0);
+    } else {
+        call->session->room_is_awaited = true;
+    }
+}
+
 /* Does whatever was waiting for the messages to leave. */
 static void follow_messages(struct grpc_call *call)
 {
     struct grpc_response *response = &call->response;
-    size_t unsent = grpc_response_unsent(call);
-    if (response->trailers != NULL && unsent == 0) {
+    if (response->trailers != NULL && grpc_response_unsent(call) == 0) {
         nghttp2_submit_trailer(call->session->http2, call->stream_id, response->trailers,
                                response->trailer_count);
         response->trailers = NULL;
     }
-    if (response->awaits_writable && unsent <= WRITABLE_BELOW) {
-        response->awaits_writable = false;
-        timer_start(&call->writable, 0);
-    }
+    grpc_response_review_writable(call);
 }
 
 void grpc_response_take(struct grpc_call *call, size_t size, struct buffer *output)

@@ -159,10 +159,21 @@ static void on_received(void *context, struct bytes input)
     connection_flush_soon(session->connection);
 }
 
-static void dispatch_held_calls(struct grpc_session *session)
+bool grpc_session_has_room(const struct grpc_session *session)
 {
-    while (!TAILQ_EMPTY(&session->held_calls) &&
-           session->response_memory <= session->server->limits.response_memory) {
+    return session->response_memory <= session->server->limits.response_memory;
+}
+
+static void share_room(struct grpc_session *session)
+{
+    if (session->room_is_awaited && grpc_session_has_room(session)) {
+        session->room_is_awaited = false;
+        struct grpc_call *call;
+        TAILQ_FOREACH (call, &session->calls, link) {
+            grpc_response_review_writable(call);
+        }
+    }
+    while (!TAILQ_EMPTY(&session->held_calls) && grpc_session_has_room(session)) {
         grpc_call_dispatch(TAILQ_FIRST(&session->held_calls));
     }
 }
@@ -174,7 +185,7 @@ static enum production produce(void *context, struct buffer *output)
     enum production production = http2_produce(session->http2, output);
     session->output = NULL;
     if (production != PRODUCED_LAST) {
-        dispatch_held_calls(session);
+        share_room(session);
     }
     return production;
 }

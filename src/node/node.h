@@ -59,9 +59,12 @@ double node_pressure(const struct node *node);
 void node_write(struct node *node, const struct route *route, const struct command *command,
                 struct request *request);
 
-/* The first cluster of the route that has a leader or has lost it only moments ago, else the first.
- * Read from the store if that is this node's cluster, and otherwise through node_query(). */
+/* The first cluster of the route that has a leader or lost it only moments ago, else the first. */
 uint32_t node_choose_cluster(const struct node *node, const struct route *route);
+
+/* Whether a read of the cluster comes from this node's store, and not through node_query(). A
+ * follower whose disk is full cannot keep up, so it leaves its reads to its leader. */
+bool node_reads_locally(const struct node *node, uint32_t cluster_id);
 
 /* Whether the store has every write that this node's cluster has acknowledged, with no wait. */
 bool node_is_current(const struct node *node);

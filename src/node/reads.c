@@ -36,6 +36,12 @@ void reads_destroy(struct reads *reads)
     free(reads);
 }
 
+bool node_reads_locally(const struct node *node, uint32_t cluster_id)
+{
+    return cluster_id == node->cluster_id &&
+           (node_leads(node) || !presence_note(node, node->id)->disk_full);
+}
+
 bool node_is_current(const struct node *node)
 {
     return consensus_is_current(node->consensus);

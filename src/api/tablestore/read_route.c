@@ -86,7 +86,7 @@ void read_route(struct exchange *exchange, struct read *read)
     struct status missing;
     if (!find_table(&context, exchange->instance, read, &missing)) {
         read->done(exchange, &missing, BYTES_EMPTY);
-    } else if (!is_owned_here(&context)) {
+    } else if (!node_reads_locally(exchange->node, context.schema.table->owner_cluster_id)) {
         ask_owner(exchange, read, context.schema.table->owner_cluster_id);
     } else if (!node_is_current(exchange->node)) {
         node_catch_up(exchange->node, NULL, exchange_await(exchange, on_caught_up));

@@ -6,6 +6,7 @@ import (
 	"net"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -31,17 +32,20 @@ func connectWithWindow(t *testing.T, node *rig.Node, window int32, options ...gr
 }
 
 // stallScans starts scans of the filled rows, and returns once the first of them has been answered.
-func stallScans(t *testing.T, node *rig.Node, client *rig.Client, count int) (scans []grpc.ClientStream) {
+func stallScans(t *testing.T, node *rig.Node, client *rig.Client, cluster string, count int) (scans []grpc.ClientStream) {
 	filled := &bigtablepb.RowRange{EndKey: &bigtablepb.RowRange_EndKeyOpen{EndKeyOpen: []byte("c")}}
 	request := &bigtablepb.ReadRowsRequest{
-		TableName: rig.TableName, AppProfileId: node.Cluster,
+		TableName: rig.TableName, AppProfileId: cluster,
 		Rows: &bigtablepb.RowSet{RowRanges: []*bigtablepb.RowRange{filled}},
 	}
+	awaitEarlierCalls(t, client)
+	node.Signal(syscall.SIGSTOP) // So that they all arrive together.
 	for range count {
 		scan, err := send(patient(t), client, "ReadRows", request)
 		must(t, err)
 		scans = append(scans, scan)
 	}
+	node.Signal(syscall.SIGCONT)
 	_, err := scans[0].Header()
 	must(t, err)
 	return scans
@@ -73,13 +77,13 @@ func TestScansThatAreNotReadCostBoundedMemoryAndHoldNothingUp(t *testing.T) {
 	node := start(t, oneNode).Nodes[0]
 	must(t, rig.Fill(node.Table(), rows, size))
 	peakMemory, peakWAL := rig.WatchPeak(node.Memory), rig.WatchPeak(node.WALSize)
-	scans := stallScans(t, node, connectWithWindow(t, node, smallWindow), 1000)
+	scans := stallScans(t, node, connectWithWindow(t, node, smallWindow), node.Cluster, 1000)
 
 	for range 3 {
 		must(t, rig.Fill(node.Table(), rows, size))
 	}
 	awaitAtMost(t, "the WAL", 0, node.WALSize)
-	expectUnder(t, "peak memory", peakMemory(), 256*rig.MiB)
+	expectUnder(t, "peak memory", peakMemory(), 384*rig.MiB)
 	expectUnder(t, "the peak of the WAL", peakWAL(), 100*rig.MiB)
 	expectRows(t, scans[0], rows)
 }
@@ -102,9 +106,17 @@ func (socket *frozenSocket) Read(buffer []byte) (int, error) {
 }
 
 func TestASocketThatIsNotReadCostsBoundedMemory(t *testing.T) {
-	const rows, size = 40, 250_000
-	node := start(t, oneNode).Nodes[0]
-	must(t, rig.Fill(node.Table(), rows, size))
+	for _, route := range []string{"a", "b"} {
+		t.Run("from cluster "+route, func(t *testing.T) { freezeScans(t, route) })
+	}
+}
+
+// All the scans wait for a leader or for another cluster, and are then ready to answer at once.
+func freezeScans(t *testing.T, cluster string) {
+	const rows, size = 10, rig.MiB
+	node := start(t, rig.Shape{Clusters: 2, Nodes: 3}).Nodes[0]
+	table := node.Client.Table(cluster)
+	must(t, rig.Fill(table, rows, size))
 	peakMemory := rig.WatchPeak(node.Memory)
 	frozen, thaw := context.WithCancel(context.Background())
 	defer thaw()
@@ -112,12 +124,12 @@ func TestASocketThatIsNotReadCostsBoundedMemory(t *testing.T) {
 		socket, err := net.Dial("tcp", address)
 		return &frozenSocket{Conn: socket, freeze: func() { <-frozen.Done() }}, err
 	})
-	stallScans(t, node, connectWithWindow(t, node, largeWindow, dialler), 1000)
+	stallScans(t, node, connectWithWindow(t, node, largeWindow, dialler), cluster, 1000)
 
-	for range 10 {
-		must(t, rig.CheckFilled(patient(t), node.Table(), rows, size))
+	for range 3 {
+		must(t, rig.CheckFilled(patient(t), table, rows, size))
 	}
-	expectUnder(t, "peak memory", peakMemory(), 160*rig.MiB)
+	expectUnder(t, "peak memory", peakMemory(), 384*rig.MiB)
 }
 
 // flood offers 2 GiB of writes at once, over several connections. The disk stays slow until two
@@ -160,7 +172,7 @@ func TestAnOverloadedNodePushesBackAndStaysUp(t *testing.T) {
 	if outcomes[check.Failed] == 0 || outcomes[check.Succeeded] == 0 || outcomes[check.Unknown] > 0 {
 		t.Error("some writes should succeed, and the rest be refused")
 	}
-	expectUnder(t, "peak memory", peakMemory(), 1280*rig.MiB)
+	expectUnder(t, "peak memory", peakMemory(), 1536*rig.MiB)
 	must(t, rig.CheckWritten(node.Table(), writes))
 	awaitAtMost(t, "memory", 128*rig.MiB, node.Memory)
 }

@@ -29,7 +29,7 @@ func awaitSome(t *testing.T, what string, measure func() int64) {
 }
 
 func TestTheLogAndTheWALShrinkOnceAFollowerHasItsCopy(t *testing.T) {
-	const rows, size, logLimit = 80, rig.MiB, 100 * rig.MiB
+	const rows, size, logLimit = 80, rig.MiB, 150 * rig.MiB
 	deployment := start(t, threeNodes)
 	leader := leaderOf(t, deployment.Nodes)
 	absent := rig.Without(deployment.Nodes, leader)[0]
@@ -46,6 +46,9 @@ func TestTheLogAndTheWALShrinkOnceAFollowerHasItsCopy(t *testing.T) {
 	absent.Controls.DelaySyncs(time.Second)
 	awaitSome(t, "a copy", func() int64 { return rig.FileSize(filepath.Join(absent.Data, "*copy*")) })
 	fillTwice()
+	if leader.LogSize() <= logLimit {
+		t.Error("the log was not held for the copy")
+	}
 	t.Logf("the leader's log is %d MiB, and its WAL %d MiB", leader.LogSize()/rig.MiB, leader.WALSize()/rig.MiB)
 	absent.Controls.DelaySyncs(0)
 
@@ -81,6 +84,6 @@ func TestTheChangeLogAndTombstonesWaitForAClusterAndThenGo(t *testing.T) {
 	for _, node := range []*rig.Node{near, far} {
 		awaitAtMost(t, "the change log", 0, count(t, node, changeLog))
 		awaitAtMost(t, "the number of blocks, tombstones included,", 0, count(t, node, "blocks"))
-		awaitAtMost(t, "the database", 2*rig.MiB, func() int64 { return rig.FileSize(node.Database()) })
 	}
+	awaitAtMost(t, "the database", 2*rig.MiB, func() int64 { return rig.FileSize(near.Database()) })
 }

@@ -23,6 +23,12 @@ func send(ctx context.Context, client *rig.Client, method string, request any) (
 	return stream, stream.SendMsg(request)
 }
 
+// An answer on the same connection shows that the node has taken all that was sent before.
+func awaitEarlierCalls(t *testing.T, client *rig.Client) {
+	_, err := grpc_health_v1.NewHealthClient(client.Connection).Check(patient(t), nil)
+	must(t, err)
+}
+
 func writeRequest(node *rig.Node, number, size int) *bigtablepb.MutateRowRequest {
 	cell := &bigtablepb.Mutation_SetCell{FamilyName: rig.Left, Value: rig.Noise(number, size)}
 	return &bigtablepb.MutateRowRequest{
@@ -46,16 +52,14 @@ func TestSIGTERMFinishesWritesUnderWayAndCostsOthersNothing(t *testing.T) {
 		must(t, err)
 		calls = append(calls, call)
 	}
-	// An answer on the same connection shows that the node has taken them all.
-	_, err := grpc_health_v1.NewHealthClient(leader.Client.Connection).Check(patient(t), nil)
-	must(t, err)
+	awaitEarlierCalls(t, leader.Client)
 
 	must(t, leader.Stop())
 	for _, call := range calls {
 		must(t, call.RecvMsg(&bigtablepb.MutateRowResponse{}))
 	}
 	must(t, bystander.AwaitProgress())
-	_, err = rig.Longest(bystander.Stop())
+	_, err := rig.Longest(bystander.Stop())
 	must(t, err)
 	must(t, rig.CheckFilled(patient(t), others[1].Table(), count, 100))
 }
@@ -63,7 +67,7 @@ func TestSIGTERMFinishesWritesUnderWayAndCostsOthersNothing(t *testing.T) {
 func TestSIGTERMFinishesAScanAndRefusesNewCalls(t *testing.T) {
 	node := start(t, oneNode).Nodes[0]
 	must(t, rig.Fill(node.Table(), 100, 100_000))
-	scans := stallScans(t, node, connectWithWindow(t, node, smallWindow), 1)
+	scans := stallScans(t, node, connectWithWindow(t, node, smallWindow), node.Cluster, 1)
 
 	node.ExpectExit()
 	node.Signal(syscall.SIGTERM)

@@ -36,17 +36,27 @@ static void fail_over(struct call *call, const struct status *failure)
 static void on_caught_up(struct call *call, struct bytes result)
 {
     (void)result;
-    const struct routing *routing = call->state;
-    routing->steps->read_here(call);
+    routing_read(call);
 }
 
-static void ask_other_cluster(struct call *call, const struct routing *routing)
+/* An answer that the connection has no room for is dropped, and asked for again when it has. */
+static void on_answer(struct call *call, struct bytes answer)
+{
+    const struct routing *routing = call->state;
+    if (grpc_call_has_room(call->grpc)) {
+        routing->steps->take_answer(call, answer);
+    } else {
+        call_await_writable(call, routing_read);
+    }
+}
+
+static void ask_other_node(struct call *call, const struct routing *routing)
 {
     const struct read_steps *steps = routing->steps;
     struct buffer question = {0};
     steps->write_question(call, &question);
     node_query(call->node, routing->cluster_id, steps->query_kind, buffer_bytes(&question),
-               call_await_either(call, steps->take_answer, fail_over));
+               call_await_either(call, on_answer, fail_over));
     buffer_free(&question);
 }
 
@@ -56,12 +66,15 @@ void routing_read(struct call *call)
     bool is_first_use = routing->cluster_id == 0;
     if (is_first_use) {
         routing->cluster_id = node_choose_cluster(call->node, &routing->route);
+        routing->is_local = node_reads_locally(call->node, routing->cluster_id);
     }
-    if (routing->cluster_id != node_cluster_id(call->node)) {
-        ask_other_cluster(call, routing);
+    if (!routing->is_local) {
+        ask_other_node(call, routing);
     } else if (is_first_use && !node_is_current(call->node)) {
         node_catch_up(call->node, &routing->route,
                       call_await_either(call, on_caught_up, fail_over));
+    } else if (!grpc_call_has_room(call->grpc)) {
+        call_await_writable(call, routing_read);
     } else {
         routing->steps->read_here(call);
     }

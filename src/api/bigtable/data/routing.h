@@ -9,7 +9,7 @@ struct read_steps {
     /* In this node's cluster, once the store has every acknowledged write. */
     call_step *read_here;
 
-    /* In another cluster, through node_query(). */
+    /* On another node, through node_query(). */
     enum query_kind query_kind;
     void (*write_question)(const struct call *call, struct buffer *question);
     call_success *take_answer;
@@ -20,6 +20,7 @@ struct routing {
     const struct read_steps *steps;
     struct route route;  /* The clusters that have not failed. */
     uint32_t cluster_id; /* The one in use, or 0. */
+    bool is_local;
 };
 
 /* Runs `read_here` or `take_answer`, now or later, or else fails the call. A read that goes in
