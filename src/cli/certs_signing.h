@@ -18,7 +18,8 @@ struct certified_key certified_key_for_authority(void);
 struct certified_key certified_key_for_node(const struct certified_key *authority, const char *name,
                                             const char *const *hosts, size_t host_count, int days);
 
-/* The hosts of the certificate in a file, with commas between. NULL if it has none or is unreadable. */
+/* The hosts of the certificate in a file, with commas between. NULL if it has none or is
+ * unreadable. */
 const char *certificate_file_hosts(const char *path, struct arena *arena);
 
 /* Fills a zeroed pair, which must be freed even after a failure. Of several certificates in the

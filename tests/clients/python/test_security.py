@@ -1,13 +1,14 @@
 """TLS and credentials, on loopback. tests/deployment runs the shared checks between machines."""
 
 import contextlib
+import shutil
 import socket
 import ssl
 import stat
 
 import pytest
 from cryptography import x509
-from secured import Site, rowboat
+from secured import OTS_TABLE, TABLE, Site, rowboat
 from security_checks import SecurityChecks, furnish
 from servers import PATIENCE_SECONDS, Process, reserved_ports, wait_until
 
@@ -63,6 +64,39 @@ class TestOnLoopback(SecurityChecks):
             furnish(site)
             yield site
 
+    @pytest.mark.parametrize(
+        "path", ["/", "/console/main.js", "/console/catalog", "/console/rows", "/metrics"]
+    )
+    def test_the_console_and_metrics_need_credentials(self, site, path):
+        for token in (None, "wrong", site.secret("expired")):
+            answer = site.get(path, token)
+            assert answer.status_code == 401
+            assert answer.headers["WWW-Authenticate"].startswith("Basic")
+
+    @pytest.mark.parametrize(
+        ("name", "sees_status", "tables", "profile_count"),
+        [
+            ("monitor", True, [], 0),
+            ("view-admin", False, [], 0),
+            ("table-admin", False, [TABLE], 0),
+            ("instance-reader", False, [TABLE], 1),
+        ],
+    )
+    def test_the_console_honours_rights(self, site, name, sees_status, tables, profile_count):
+        def get(path, **query):
+            return site.get(path, auth=("anybody", site.secret(name)), params=query)
+
+        assert get("/").ok
+        for path in ("/metrics", "/console/status"):
+            assert get(path).status_code == (200 if sees_status else 403)
+        catalog = get("/console/catalog").json()
+        names = [table["name"] for table in catalog["tables"]]
+        assert [name for name in names if name in (TABLE, OTS_TABLE)] == tables
+        assert len(catalog["app_profiles"]) == profile_count
+        assert get("/console/rows", table=TABLE).status_code == (200 if tables else 403)
+        for other in (OTS_TABLE, f"{OTS_TABLE}-missing"):
+            assert get("/console/rows", table=other).status_code == 403
+
     def test_data_and_keys_are_private(self, site):
         paths = [*site.directory.glob("*/**/*"), *site.directory.glob("*.secret")]
         paths += [site.directory / name for name in ("east-1", "certs", "credentials.json")]
@@ -97,6 +131,26 @@ def test_certificates_reload_and_bad_ones_are_passed_over(lone):
     (lone.directory / "certs/east-1.crt").write_text("half a file")
     await_log(lone, "keeping the old certificates: cannot use")
     assert handshake(lone, "grpc", "h2") == new
+
+
+def test_an_authority_is_replaced_as_the_manual_says(lone):
+    certs = lone.directory / "certs"
+    old_authority = lone.authority.read_text()
+    fresh = lone.directory / "fresh"
+    fresh.mkdir()
+    shutil.copy(lone.directory / "rowboat.conf", fresh)
+    rowboat(fresh, "certs", *CONFIG)
+    new_authority = (fresh / "certs/ca.crt").read_text()
+    old = handshake(lone, "grpc", "h2")
+
+    lone.authority.write_text(old_authority + new_authority)
+    await_log(lone, "reloaded the certificates")
+    assert handshake(lone, "grpc", "h2") == old
+    for name in ("east-1.key", "east-1.crt"):
+        (fresh / "certs" / name).replace(certs / name)
+    wait_until(lambda: handshake(lone, "grpc", "h2") != old, "the new certificate is in use")
+    lone.authority.write_text(new_authority)
+    assert "leader" in lone.run("status", "--token-file", "first.secret")
 
 
 def test_bad_credentials_are_passed_over(lone):
@@ -146,6 +200,18 @@ def test_certs_makes_only_what_is_missing_or_named(tmp_path, port):
     )
     added.verify_directly_issued_by(authority)
     assert "CN=east-4" in added.subject.rfc4514_string()
+
+
+def test_a_renewal_keeps_its_hosts_unless_it_is_given_others(tmp_path, port):
+    def renew(*options):
+        rowboat(tmp_path, "certs", *CONFIG, "--node", "east-1", *options)
+        certificate = x509.load_pem_x509_certificate((tmp_path / "certs/east-1.crt").read_bytes())
+        names = certificate.extensions.get_extension_for_class(x509.SubjectAlternativeName).value
+        return sorted(str(name.value) for name in names)
+
+    configure(tmp_path, port, ["east-1"])
+    assert renew("--hosts", "db.internal,::1") == renew() == ["127.0.0.1", "::1", "db.internal"]
+    assert renew("--hosts", "new.internal") == ["127.0.0.1", "new.internal"]
 
 
 def test_a_refused_principal_changes_nothing(tmp_path, port):
