@@ -13,6 +13,7 @@
 #include "base/address.h"
 
 #define BLANKS " \t\r\n"
+#define NO_BREAK_SPACE "\xc2\xa0"
 #define UTF8_BOM "\xef\xbb\xbf"
 #define QUOTE(string) bytes_quote(bytes_of_string(string)).text
 #define INVALID(parser, ...) FAIL((parser)->status, STATUS_INVALID_ARGUMENT, __VA_ARGS__)
@@ -55,6 +56,15 @@ static char *trim(char *text)
         text[--length] = '\0';
     }
     return text + strspn(text, BLANKS);
+}
+
+/* Text that is copied from a web page brings these, and an editor shows them as spaces. */
+static void replace_no_break_spaces(char *line)
+{
+    while ((line = strstr(line, NO_BREAK_SPACE)) != NULL) {
+        memmove(line, line + 1, strlen(line));
+        *line = ' ';
+    }
 }
 
 static void cut_comment(char *line)
@@ -260,6 +270,7 @@ static char *next_setting_line(char *destination, int size, void *context)
     while (!parser->failed && !parser->awaits_handler && read_line(parser, line)) {
         bool has_bom = bytes_starts_with(bytes_of_string(line), bytes_of_string(UTF8_BOM));
         char *text = line + (has_bom ? strlen(UTF8_BOM) : 0);
+        replace_no_break_spaces(text);
         cut_comment(text);
         text = trim(text);
         if (text[0] == '[') {

@@ -110,6 +110,7 @@ TEST(config, reads_untidy_files_like_a_clean_one)
         "[NODE A]\nCluster = East\nGRPC = HOST:1\nHttp = host:2\nPEER = [::1]:3",
         "  [ node \t a ] \n\n  cluster=east \n\tgrpc\t=\thost:1\n  http = host:2\n peer = "
         "[::1]:3\n",
+        "[node\u00a0a]\n" KEYS "\u00a0data\u00a0=\u00a0a\u00a0\n",
         "# one\n; two\n[node a] # three\n" KEYS "data = a ; four\n",
     };
     for (size_t index = 0; index < COUNT_OF(files); index++) {
