@@ -46,9 +46,11 @@ include src/cli/local.am
 include tests/local.am
 include tests/fuzz/local.am
 include bench/local.am
+include packaging/local.am
 
-dist_doc_DATA = LICENSE $(wildcard $(srcdir)/*.md $(srcdir)/docs/*.md)
-EXTRA_DIST += .ci .clang-format .clang-tidy docs pyproject.toml scripts tests/clients tests/deployment \
+# A folder in which make builds nothing is shipped whole.
+EXTRA_DIST += .ci .clang-format .clang-tidy .gitignore CONTRIBUTING.md debian docs pyproject.toml \
+	scripts tests/chaos tests/clients tests/console tests/deployment tests/releases \
 	$(shell find $(addprefix $(srcdir)/,bench proto src tests) -name node_modules -prune \
 		-o -name README.md -print)
 
