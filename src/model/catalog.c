@@ -43,6 +43,7 @@ struct entry {
 
 struct catalog {
     struct header header;
+    size_t entry_count;
     RB_HEAD(name_tree, entry) by_name;
     RB_HEAD(id_tree, entry) by_id;
 };
@@ -117,12 +118,14 @@ static void swap_entry(struct catalog *catalog, struct entry *leaving, struct en
 {
     if (leaving != NULL) {
         RB_REMOVE(name_tree, &catalog->by_name, leaving);
+        catalog->entry_count--;
         if (leaving->kind == ENTRY_TABLE) {
             RB_REMOVE(id_tree, &catalog->by_id, leaving);
         }
     }
     if (arriving != NULL) {
         RB_INSERT(name_tree, &catalog->by_name, arriving);
+        catalog->entry_count++;
         if (arriving->kind == ENTRY_TABLE) {
             RB_INSERT(id_tree, &catalog->by_id, arriving);
         }
@@ -152,6 +155,11 @@ void catalog_destroy(struct catalog *catalog)
 uint64_t catalog_version(const struct catalog *catalog)
 {
     return catalog->header.version;
+}
+
+size_t catalog_entry_count(const struct catalog *catalog)
+{
+    return catalog->entry_count;
 }
 
 /* The trees' searches change nothing, but do not take a const tree. */

@@ -20,6 +20,9 @@ void catalog_destroy(struct catalog *catalog);
 
 uint64_t catalog_version(const struct catalog *catalog);
 
+/* Tables and resources together. */
+size_t catalog_entry_count(const struct catalog *catalog);
+
 /* All of these return NULL if there is none. */
 const struct table *catalog_find_table(const struct catalog *catalog, struct bytes name);
 const struct table *catalog_find_table_by_id(const struct catalog *catalog, uint32_t id);

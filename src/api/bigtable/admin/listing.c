@@ -50,6 +50,9 @@ bool listing_next(struct listing *listing)
 bool listing_check_room(struct listing listing, size_t limit, const char *plural,
                         struct status *status)
 {
+    if (catalog_entry_count(listing.task->catalog) < limit) {
+        return true; /* Counting takes a search for each name. */
+    }
     size_t count = 0;
     for (struct bytes name = next_name(&listing, BYTES_EMPTY); name.size > 0;
          name = next_name(&listing, name)) {
