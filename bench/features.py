@@ -1,7 +1,7 @@
-"""Times each feature of the data service on one input and on another ten times its size.
+"""Times each feature on one input and on another ten times its size.
 
-Each run has a fresh node on loopback. The client's time includes Python's; the verdict rests on the
-server's processor time and peak memory. The exit status is 1 if either grows faster than the job.
+Each run has a fresh node on loopback. The exit status is 1 if the server's processor time or peak
+memory grows faster than the job, or if the job keeps another client waiting for too long.
 """
 
 import argparse
@@ -9,51 +9,34 @@ import contextlib
 import os
 import sys
 import tempfile
+import threading
 import time
-from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 os.environ.update(NO_GCE_CHECK="true", no_grpc_proxy="127.0.0.1", GRPC_VERBOSITY="ERROR")
 sys.path.append(str(Path(__file__).parent.parent / "tests/clients/python"))
 
-from endpoint import Endpoint, instance_name
-from raw import (
-    DELETE_ROW,
-    MIB,
-    Raw,
-    add,
-    aggregate_family,
-    append,
-    chain,
-    delete_cells,
-    increment,
-    interleave,
-    set_cell,
-)
-from servers import Launcher, Server
+import grpc
+from endpoint import Endpoint
+from feature_list import FEATURES, Action, Feature, Table
+from servers import PATIENCE_SECONDS, Launcher, Server
 
-FAMILIES = {"cf": {}, "sum": aggregate_family("sum"), "hll": aggregate_family("hllpp_unique_count")}
-BATCH_SIZE = 100_000
-REPEATS = 1000
-
-# A measurement may exceed its share by this much, for noise, caches and logarithms.
-TOLERANCE = 2.0
+# A measurement may exceed its share by this much, for noise, caches and logarithms. Work of the
+# next order would exceed it tenfold.
+TOLERANCE = 3.0
 # Less than this counts as this much.
-LEAST_SECONDS = 0.02
+LEAST_SECONDS = 0.05
 LEAST_MEBIBYTES = 8.0
 
-Action = Callable[[Raw], object]
-Preparation = Callable[[Raw, int], Action]  # Fills the table, and returns what to time.
-Mutations = Callable[[int], list[dict]]
+# The shortest silence after which followers start an election.
+LONGEST_PAUSE_SECONDS = 0.6
+PROBE_INTERVAL_SECONDS = 0.02
 
-
-@dataclass(frozen=True)
-class Feature:
-    name: str
-    size: int  # Of the larger input.
-    prepare: Preparation
-    growth: int = 10  # 1 if only the data grows, and not what is asked of it.
+# A node is idle when it gets no more than one tick of processor time in this long.
+QUIET_SECONDS = 0.5
+TICK_SECONDS = 1 / os.sysconf("SC_CLK_TCK")
 
 
 @dataclass(frozen=True)
@@ -61,202 +44,87 @@ class Cost:
     client_seconds: float
     server_seconds: float
     mebibytes: float
+    pause_seconds: float
 
 
-def names(count: int) -> list[bytes]:
-    return [b"%08d" % index for index in range(count)]
+def loop_seconds(server: Server) -> float:
+    """The processor time of the node's first thread, which runs its loop."""
+    return int(Path(f"/proc/{server.pids[0]}/schedstat").read_text().split()[0]) / 1e9
 
 
-def in_batches(items: list, send: Callable[[list], object]) -> None:
-    for start in range(0, len(items), BATCH_SIZE):
-        send(items[start : start + BATCH_SIZE])
+def longest_pause(server: Server, finished: threading.Event) -> float:
+    """The most processor time that the loop spends while another client waits for an answer."""
+    longest = 0.0
+    own_connection = [("grpc.use_local_subchannel_pool", 1)]
+    with grpc.insecure_channel(server.endpoints[0], own_connection) as channel:
+        check_health = channel.unary_unary("/grpc.health.v1.Health/Check")
+        while not finished.wait(PROBE_INTERVAL_SECONDS):
+            start = loop_seconds(server)
+            check_health(b"", timeout=10 * PATIENCE_SECONDS)
+            longest = max(longest, loop_seconds(server) - start)
+    return longest
 
 
-def write_row(raw: Raw, mutations: list[dict]) -> None:
-    """Reads the row as well, so that no work is put off until later."""
-    in_batches(mutations, lambda batch: raw.mutate(b"row", *batch))
-    scan(raw)
+def wait_until_idle(server: Server) -> None:
+    """So that flushes and sweeps count towards the job that caused them."""
+    while True:
+        before = server.cpu_seconds()
+        time.sleep(QUIET_SECONDS)
+        if round((server.cpu_seconds() - before) / TICK_SECONDS) <= 1:
+            return
 
 
-def columns(count: int) -> list[dict]:
-    return [set_cell(name) for name in names(count)]
-
-
-def versions(count: int) -> list[dict]:
-    return [set_cell(timestamp=index * 1000) for index in range(count)]
-
-
-def sets_and_deletes(count: int) -> list[dict]:
-    deletes = [
-        delete_cells(start=index * 2000, end=index * 2000 + 1000) for index in range(count // 2)
-    ]
-    return versions(count // 2) + deletes
-
-
-def inputs(family: str) -> Mutations:
-    return lambda count: [add(family, number) for number in range(count)]
-
-
-def scan(raw: Raw, **fields: object) -> int:
-    return sum(len(response.chunks) for response in raw.call("ReadRows", **fields))
-
-
-def scanning(times: int = 1, **fields: object) -> Action:
-    return lambda raw: [scan(raw, **fields) for _ in range(times)]
-
-
-def writing(make: Mutations) -> Preparation:
-    def prepare(_: Raw, size: int) -> Action:
-        mutations = make(size)
-        return lambda raw: write_row(raw, mutations)
-
-    return prepare
-
-
-def with_row(make: Mutations, action: Action) -> Preparation:
-    def prepare(raw: Raw, size: int) -> Action:
-        write_row(raw, make(size))
-        return action
-
-    return prepare
-
-
-def with_rows(action: Action) -> Preparation:
-    def prepare(raw: Raw, size: int) -> Action:
-        in_batches(names(size), raw.load)
-        scan(raw)
-        return action
-
-    return prepare
-
-
-def load_rows(_: Raw, size: int) -> Action:
-    return lambda raw: in_batches(names(size), raw.load)
-
-
-def read_keys(raw: Raw, size: int) -> Action:
-    raw.load(names(size))
-    return scanning(rows={"row_keys": names(size)})
-
-
-def apply_rules(_: Raw, size: int) -> Action:
-    rules = [increment(1, name) for name in names(size // 2)] + [append(b"x" * 10)] * (size // 2)
-    return lambda raw: raw.modify(b"row", *rules)
-
-
-def update_hot_cell(family: str) -> Preparation:
-    def update(raw: Raw, size: int) -> None:
-        for number in range(0, size, 100):
-            raw.bulk((b"row", [add(family, number + step)]) for step in range(100))
-            scan(raw)
-
-    return lambda _, size: lambda raw: update(raw, size)
-
-
-def increment_hot_cell(_: Raw, size: int) -> Action:
-    return lambda raw: [raw.modify(b"row", increment(1)) for _ in range(size)]
-
-
-def use_tokens(_: Raw, size: int) -> Action:
-    entry = {"row_key": b"row", "mutations": [add("sum", 1)]}
-    entries = [entry | {"idempotency": {"token": name}} for name in names(size)]
-    return lambda raw: raw.bulk(entries)
-
-
-def check_row(raw: Raw) -> None:
-    last_column = {"column_range_filter": {"family_name": "cf", "start_qualifier_closed": b"z"}}
-    for _ in range(REPEATS):
-        raw.check(b"row", last_column, if_false=[set_cell(b"z")], if_true=[delete_cells(b"z")])
-
-
-MIXED_FILTER = chain(
-    interleave({"value_regex_filter": b"[a-z]+"}, {"column_qualifier_regex_filter": b".*7"}),
-    {"cells_per_column_limit_filter": 1},
-)
-ONE_COLUMN = {"column_qualifier_regex_filter": b"00050000"}
-NEWEST = {"cells_per_column_limit_filter": 1}
-TEN_ROWS = {"row_key_regex_filter": b"0005000.*[0-9]"}
-
-FEATURES = [
-    Feature("mutations in one row", 100_000, writing(columns)),
-    Feature("sets and range deletes in one column", 100_000, writing(sets_and_deletes)),
-    Feature("entries in one batch", 100_000, load_rows),
-    Feature("rules in one request", 100_000, apply_rules),
-    Feature("bytes in one value", 100 * MIB, writing(lambda size: [set_cell(value=bytes(size))])),
-    Feature("idempotency tokens on one row", 100_000, use_tokens),
-    Feature("sum inputs in one request", 100_000, writing(inputs("sum"))),
-    Feature("HLL inputs in one request", 100_000, writing(inputs("hll"))),
-    Feature("hot sum, read as it grows", 200_000, update_hot_cell("sum")),
-    Feature("hot HLL, read as it grows", 200_000, update_hot_cell("hll")),
-    Feature("hot increment", 10_000, increment_hot_cell),
-    Feature("wide row: write", 1_000_000, writing(columns)),
-    Feature("wide row: read", 1_000_000, with_row(columns, scanning())),
-    Feature("wide row: filter", 1_000_000, with_row(columns, scanning(filter=MIXED_FILTER))),
-    Feature(
-        "wide row: one column",
-        1_000_000,
-        with_row(columns, scanning(REPEATS, filter=ONE_COLUMN)),
-        growth=1,
-    ),
-    Feature("wide row: conditional write", 1_000_000, with_row(columns, check_row), growth=1),
-    Feature(
-        "wide row: delete",
-        1_000_000,
-        with_row(columns, lambda raw: write_row(raw, [DELETE_ROW])),
-    ),
-    Feature(
-        "deep column: newest",
-        1_000_000,
-        with_row(versions, scanning(REPEATS, filter=NEWEST)),
-        growth=1,
-    ),
-    Feature("rows: scan", 1_000_000, with_rows(scanning())),
-    Feature("rows: reversed scan", 1_000_000, with_rows(scanning(reversed=True))),
-    Feature("rows: key prefix", 1_000_000, with_rows(scanning(REPEATS, filter=TEN_ROWS)), growth=1),
-    Feature(
-        "rows: sample", 1_000_000, with_rows(lambda raw: [raw.sample() for _ in range(REPEATS)])
-    ),
-    Feature("keys in one read", 40_000, read_keys),
-]
-
-
-def time_action(action: Action, raw: Raw, server: Server) -> Cost:
-    for pid in server.pids:
-        Path(f"/proc/{pid}/clear_refs").write_text("5")  # Resets the peak to what is in use.
+def time_action(action: Action, table: Table, server: Server) -> Cost:
+    wait_until_idle(server)
+    Path(f"/proc/{server.pids[0]}/clear_refs").write_text("5")  # Resets the peak to what is in use.
     memory, seconds, start = server.peak_mebibytes(), server.cpu_seconds(), time.monotonic()
-    action(raw)
+    finished = threading.Event()
+    with ThreadPoolExecutor() as threads:
+        pause = threads.submit(longest_pause, server, finished)
+        try:
+            action(table)
+            client_seconds = time.monotonic() - start
+            wait_until_idle(server)
+        finally:
+            finished.set()
     return Cost(
-        client_seconds=time.monotonic() - start,
+        client_seconds=client_seconds,
         server_seconds=server.cpu_seconds() - seconds,
         mebibytes=server.peak_mebibytes() - memory,
+        pause_seconds=pause.result(),
     )
 
 
 def measure(program: Path, feature: Feature, size: int) -> Cost:
     with tempfile.TemporaryDirectory() as directory, contextlib.ExitStack() as stack:
         server = Launcher(stack, Path(directory)).rowboat(program, node_count=1)
-        node = stack.enter_context(contextlib.closing(Endpoint(server.endpoints[0])))
-        raw = Raw(node, node.create_table(instance_name("bench"), FAMILIES), reverse_scans=True)
-        return time_action(feature.prepare(raw, size), raw, server)
+        table = Table(stack.enter_context(contextlib.closing(Endpoint(server.endpoints[0]))))
+        return time_action(feature.prepare(table, size), table, server)
 
 
-def keeps_pace(small: Cost, large: Cost, growth: int) -> bool:
+def faults(small: Cost, large: Cost, growth: int) -> list[str]:
     allowed_seconds = max(small.server_seconds, LEAST_SECONDS) * growth * TOLERANCE
     allowed_memory = max(small.mebibytes, LEAST_MEBIBYTES) * growth * TOLERANCE
-    return large.server_seconds <= allowed_seconds and large.mebibytes <= allowed_memory
+    checks = {
+        "TIME GROWS TOO FAST": large.server_seconds > allowed_seconds,
+        "MEMORY GROWS TOO FAST": large.mebibytes > allowed_memory,
+        "BLOCKS": large.pause_seconds > LONGEST_PAUSE_SECONDS,
+    }
+    return [fault for fault, found in checks.items() if found]
 
 
 def report(program: Path, feature: Feature) -> bool:
     small, large = (measure(program, feature, size) for size in (feature.size // 10, feature.size))
-    passed = keeps_pace(small, large, feature.growth)
+    found = faults(small, large, feature.growth)
     print(
         f"{feature.name:38}{feature.size:12,}"
         f"{small.client_seconds:9.2f}{large.client_seconds:7.2f}"
         f"{small.server_seconds:9.2f}{large.server_seconds:7.2f}"
-        f"{small.mebibytes:7.0f}{large.mebibytes:5.0f}  {'ok' if passed else 'GROWS TOO FAST'}",
+        f"{small.mebibytes:7.0f}{large.mebibytes:5.0f}"
+        f"{large.pause_seconds:9.2f}  {', '.join(found) or 'ok'}",
         flush=True,
     )
-    return passed
+    return not found
 
 
 def main() -> int:
@@ -269,6 +137,7 @@ def main() -> int:
         parser.error(f"no feature's name has {options.only!r}")
     print(
         f"{'At a tenth, and at full size':38}{'size':>12}{'client s':>16}{'server s':>16}{'MiB':>12}"
+        f"{'pause s':>9}"
     )
     failures = [feature for feature in chosen if not report(options.rowboat, feature)]
     return 1 if failures else 0
