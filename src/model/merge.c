@@ -97,14 +97,23 @@ static bool raise_floor(uint64_t *floor, uint64_t stamp)
     return true;
 }
 
+/* The first tombstone in a place has the highest stamp, but need not be the strongest there. */
+static bool repeats_place(const struct merge *merge, const struct item *tombstone)
+{
+    return merge->reach.count > 0 && merge->last_reach_newest == tombstone->timestamp &&
+           merge->last_reach_oldest == tombstone->oldest_timestamp;
+}
+
 static bool extend_reach(struct merge *merge, const struct item *tombstone)
 {
     const struct reach_span *strongest = reach_strongest(&merge->reach, tombstone->timestamp);
     bool outdone = strongest != NULL && strongest->stamp >= tombstone->stamp &&
                    strongest->oldest_timestamp <= tombstone->oldest_timestamp;
-    if (outdone || tombstone->stamp <= merge->family_floor) {
+    if (outdone || repeats_place(merge, tombstone) || tombstone->stamp <= merge->family_floor) {
         return false;
     }
+    merge->last_reach_newest = tombstone->timestamp;
+    merge->last_reach_oldest = tombstone->oldest_timestamp;
     reach_add(&merge->reach, (struct reach_span){tombstone->stamp, tombstone->oldest_timestamp});
     return true;
 }

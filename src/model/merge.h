@@ -40,6 +40,8 @@ struct merge {
     uint64_t row_floor; /* Stamps below a floor are deleted. */
     uint64_t family_floor;
     struct reach reach;
+    int64_t last_reach_newest; /* The timestamps of the last tombstone to enter `reach`. */
+    int64_t last_reach_oldest;
     bool cell_has_value;
     int64_t cell_timestamp;
     struct accumulator accumulator;

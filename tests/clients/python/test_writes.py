@@ -351,6 +351,12 @@ class TestTwoClusters:
             writer.result()
         assert Raw(second, name).values() == [b"50"] * 30
 
+    def test_w21_repeated_and_overlapping_deletes_replicate(self, first, second, name):
+        old, new = delete_cells(end=8000), delete_cells(start=5000, end=10_000)
+        Raw(first, name).mutate(b"key", old, old, new, set_cell())
+        await_replication(first, name)
+        assert Raw(second, name).values() == [b"v"]
+
     def test_w22_every_node_reads_what_the_same_cluster_took(
         self, deployment, connect, first, instance, name
     ):
