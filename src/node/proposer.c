@@ -42,7 +42,7 @@ struct batch {
 /* The work for one cluster. */
 struct pipeline {
     uint32_t cluster_id;
-    struct proposal_list queue; /* Never sent, and so free to fail over. */
+    struct proposal_list queue; /* Certainly not applied, and so free to fail over. */
     TAILQ_HEAD(, batch) sent;   /* By rising sequence. */
     size_t sent_count;
     size_t sent_size;
@@ -211,6 +211,14 @@ static void release_arguments(struct proposer *proposer, struct batch *batch)
     }
 }
 
+/* Ends the batch, and puts the proposals that are left in it at the head of the queue. */
+static void return_to_queue(struct pipeline *pipeline, struct batch *batch)
+{
+    TAILQ_CONCAT(&batch->proposals, &pipeline->queue, link);
+    TAILQ_CONCAT(&pipeline->queue, &batch->proposals, link);
+    end_batch(pipeline, batch);
+}
+
 /* Returns whether it sent one. If it certainly did not, the proposals are queued as before. */
 static bool send_new_batch(struct proposer *proposer, struct pipeline *pipeline, uint32_t leader_id)
 {
@@ -229,9 +237,7 @@ static bool send_new_batch(struct proposer *proposer, struct pipeline *pipeline,
         release_arguments(proposer, batch);
         return true;
     }
-    TAILQ_CONCAT(&batch->proposals, &pipeline->queue, link);
-    TAILQ_CONCAT(&pipeline->queue, &batch->proposals, link);
-    end_batch(pipeline, batch);
+    return_to_queue(pipeline, batch);
     return false;
 }
 
@@ -342,17 +348,39 @@ void proposer_review(struct node *node)
     }
 }
 
-static void answer(struct proposer *proposer, struct batch *batch, struct bytes outcome)
+/* For a batch that stopped early. `operations` are those of the proposals that are left in it. */
+static void requeue(struct proposer *proposer, struct pipeline *pipeline, struct batch *batch,
+                    struct reader operations)
 {
-    struct reader reader = reader_of(outcome);
+    struct proposal *proposal;
+    TAILQ_FOREACH (proposal, &batch->proposals, link) {
+        struct bytes argument = BYTES_EMPTY;
+        operation_next(&operations, &proposal->operation.kind, &argument);
+        buffer_assign(&proposal->operation.argument, argument);
+        proposer->queued_size += argument.size;
+    }
+    return_to_queue(pipeline, batch);
+}
+
+static void answer(struct proposer *proposer, struct pipeline *pipeline, struct batch *batch,
+                   struct bytes outcome)
+{
+    struct reader outcomes = reader_of(outcome);
+    struct reader operations = reader_of(buffer_bytes(&batch->operations));
     struct proposal *proposal;
     struct proposal *next;
     TAILQ_FOREACH_SAFE (proposal, &batch->proposals, link, next) {
+        if (reader_finished(&outcomes)) {
+            break;
+        }
+        struct bytes argument;
+        operation_next(&operations, &proposal->operation.kind, &argument);
         struct bytes result;
         struct status failure;
-        bool succeeded = outcome_next(&reader, &result, &failure);
+        bool succeeded = outcome_next(&outcomes, &result, &failure);
         finish(proposer, &batch->proposals, proposal, succeeded ? NULL : &failure, result);
     }
+    requeue(proposer, pipeline, batch, operations);
 }
 
 void proposer_applied(struct node *node, const struct batch_id *id, struct bytes outcome)
@@ -366,8 +394,7 @@ void proposer_applied(struct node *node, const struct batch_id *id, struct bytes
         struct batch *batch;
         TAILQ_FOREACH (batch, &pipeline->sent, link) {
             if (batch->sequence == id->sequence) {
-                answer(node->proposer, batch, outcome);
-                end_batch(pipeline, batch);
+                answer(node->proposer, pipeline, batch, outcome);
                 node_review_soon(node);
                 return;
             }

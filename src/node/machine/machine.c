@@ -6,15 +6,13 @@
 #include "node/machine/operations.h"
 #include "node/machine/spaces.h"
 
+/* A batch stops once its record and its sender's remembered outcomes come to this. Its own size is
+ * no bound on theirs: appending one byte to a cell puts the whole cell in both. */
+#define FULL_OUTPUT_SIZE (16 * MIB)
+
 enum {
     MACHINE_FORMAT_VERSION = 1
 };
-
-static void save_value(struct machine *machine, enum state_space space, struct buffer *value)
-{
-    store_put_state(machine->store, space_key(&machine->scratch, space), buffer_bytes(value));
-    buffer_free(value);
-}
 
 void machine_save(struct machine *machine)
 {
@@ -29,10 +27,10 @@ void machine_save(struct machine *machine)
     buffer_put_uint64(&value, (uint64_t)machine->time);
     buffer_put_uint64(&value, machine->latest_stamp);
     ledger_encode(&machine->ledger, &value);
-    save_value(machine, STATE_MACHINE, &value);
-
-    sessions_encode(&machine->sessions, &value);
-    save_value(machine, STATE_SESSIONS, &value);
+    store_put_state(machine->store, space_key(&machine->scratch, STATE_MACHINE),
+                    buffer_bytes(&value));
+    buffer_free(&value);
+    sessions_save(&machine->sessions, machine->store);
 }
 
 static bool restore_core(struct machine *machine, struct bytes saved)
@@ -50,17 +48,6 @@ static bool restore_core(struct machine *machine, struct bytes saved)
     ledger_decode(&reader, &machine->ledger);
     return version == MACHINE_FORMAT_VERSION && reader_finished(&reader) &&
            ledger_find(&machine->ledger, machine->ledger.own_id) != NULL;
-}
-
-static bool restore_sessions(struct machine *machine)
-{
-    struct reader reader = {0};
-    if (!store_get_state(machine->store, space_key(&machine->scratch, STATE_SESSIONS),
-                         &reader.rest)) {
-        return false;
-    }
-    sessions_decode(&reader, &machine->sessions);
-    return reader_finished(&reader);
 }
 
 struct catalog_restoration {
@@ -90,7 +77,7 @@ bool machine_open(struct machine *machine, struct store *store, const struct top
     struct bytes saved;
     if (!store_get_state(store, space_key(&machine->scratch, STATE_MACHINE), &saved)) {
         clusters_found(machine, topology, cluster_id);
-    } else if (!restore_core(machine, saved) || !restore_sessions(machine) ||
+    } else if (!restore_core(machine, saved) || !sessions_restore(&machine->sessions, store) ||
                !restore_catalog(machine)) {
         return FAIL(status, STATUS_DATA_LOSS,
                     "the database's record of the cluster is damaged or of a later format; replace "
@@ -145,12 +132,16 @@ static struct bytes join_parts(struct machine *machine, const struct payload *la
     return buffer_bytes(joined);
 }
 
-static bool run_batch(struct machine *machine, struct bytes operations, struct buffer *outcome)
+static bool run_batch(struct machine *machine, uint32_t sender_id, struct bytes operations,
+                      struct buffer *outcome)
 {
+    size_t earlier_size = sessions_outcomes_size(&machine->sessions, sender_id);
     machine->record_catalog_version = catalog_version(machine->catalog);
     struct reader reader = reader_of(operations);
     enum operation_kind kind;
-    for (struct bytes argument; operation_next(&reader, &kind, &argument);) {
+    struct bytes argument;
+    while (earlier_size + outcome->size + machine->record.size < FULL_OUTPUT_SIZE &&
+           operation_next(&reader, &kind, &argument)) {
         struct status failure;
         bool succeeded = operation_run(machine, kind, argument, &machine->result, &failure);
         outcome_put(outcome, succeeded ? NULL : &failure, buffer_bytes(&machine->result));
@@ -169,7 +160,8 @@ static bool complete_batch(struct machine *machine, const struct payload *payloa
 
     bool repeated = false;
     struct buffer *outcome = sessions_admit(&machine->sessions, &payload->label, &repeated);
-    bool readable = outcome == NULL || repeated || run_batch(machine, operations, outcome);
+    bool readable = outcome == NULL || repeated ||
+                    run_batch(machine, payload->label.id.node_id, operations, outcome);
     buffer_free(&joined);
 
     batch->id = payload->label.id;

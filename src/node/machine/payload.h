@@ -5,6 +5,9 @@
  *   operation  kind, then the size and bytes of its argument
  *   outcome    for each operation, a status code and the size and bytes of its result or message
  *
+ * A batch whose results grow large stops early. The operations that its outcome leaves out have not
+ * run, and their sender proposes them again.
+ *
  * Nearly every batch fits in one entry. The parts of a larger one come in order, from one leader,
  * though whole batches may come between them. */
 #ifndef ROWBOAT_NODE_MACHINE_PAYLOAD_H
@@ -22,7 +25,7 @@ enum operation_kind {
     OPERATION_ERASE = 3,    /* A table id and a prefix. The result is the place of its record. */
     OPERATION_COLLECT = 4,  /* A table id and keys, whose condemned cells are removed. */
     OPERATION_DELIVERY = 5, /* See replication/exchange.h. */
-    OPERATION_EXPEL = 6,    /* The id of a cluster that is dead. */
+    OPERATION_EXPEL = 6,    /* The ids of clusters that are dead. */
     OPERATION_INSPECT = 7,  /* See inspections.h. */
     OPERATION_LAST = OPERATION_INSPECT,
 };

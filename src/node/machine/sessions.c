@@ -1,6 +1,7 @@
 #include "node/machine/sessions.h"
 
 #include "base/memory.h"
+#include "node/machine/spaces.h"
 
 struct remembered {
     uint64_t sequence;
@@ -84,34 +85,76 @@ struct buffer *sessions_admit(struct sessions *sessions, const struct batch_labe
     return remember(session, label->id.sequence, repeated);
 }
 
-/* A session always remembers its latest batch, so admitting them all again rebuilds it. */
-void sessions_encode(const struct sessions *sessions, struct buffer *output)
+size_t sessions_outcomes_size(struct sessions *sessions, uint32_t node_id)
 {
+    size_t size = 0;
+    const struct remembered *batch;
+    LIST_FOREACH(batch, &find_or_add(sessions, node_id)->batches, link)
+    {
+        size += batch->outcome.size;
+    }
+    return size;
+}
+
+/* Each outcome is a value of its own, since all together can be more than SQLite takes in one. */
+static void save_session(const struct session *session, struct store *store, struct buffer *key)
+{
+    struct buffer value = {0};
+    const struct remembered *batch;
+    LIST_FOREACH(batch, &session->batches, link)
+    {
+        struct batch_id id = {session->node_id, session->boot, batch->sequence};
+        space_key(key, STATE_SESSIONS);
+        batch_id_encode(&id, key);
+        value.size = 0;
+        batch_label_encode(&(struct batch_label){id, session->lowest_unanswered}, &value);
+        buffer_append(&value, buffer_bytes(&batch->outcome));
+        store_put_state(store, buffer_bytes(key), buffer_bytes(&value));
+    }
+    buffer_free(&value);
+}
+
+void sessions_save(const struct sessions *sessions, struct store *store)
+{
+    struct buffer key = {0};
+    store_delete_state_range(store, space_range(&key, STATE_SESSIONS));
     const struct session *session;
     LIST_FOREACH(session, sessions, link)
     {
-        const struct remembered *batch;
-        LIST_FOREACH(batch, &session->batches, link)
-        {
-            struct batch_id id = {session->node_id, session->boot, batch->sequence};
-            batch_label_encode(&(struct batch_label){id, session->lowest_unanswered}, output);
-            buffer_put_bytes(output, buffer_bytes(&batch->outcome));
-        }
+        save_session(session, store, &key);
     }
+    buffer_free(&key);
 }
 
-void sessions_decode(struct reader *reader, struct sessions *sessions)
+struct restoration {
+    struct sessions *sessions;
+    bool whole;
+};
+
+/* A session always remembers its latest batch, so admitting them all again rebuilds it. */
+static bool restore_batch(void *context, struct bytes key, struct bytes value)
 {
-    while (reader_has_more(reader)) {
-        struct batch_label label = batch_label_decode(reader);
-        bool repeated = false;
-        struct buffer *outcome = sessions_admit(sessions, &label, &repeated);
-        if (outcome == NULL || repeated) {
-            reader_fail(reader);
-        } else {
-            buffer_assign(outcome, reader_bytes(reader));
-        }
+    (void)key;
+    struct restoration *restoration = context;
+    struct reader reader = reader_of(value);
+    struct batch_label label = batch_label_decode(&reader);
+    bool repeated = false;
+    struct buffer *outcome = sessions_admit(restoration->sessions, &label, &repeated);
+    if (reader.failed || outcome == NULL || repeated) {
+        restoration->whole = false;
+        return false;
     }
+    buffer_assign(outcome, reader.rest);
+    return true;
+}
+
+bool sessions_restore(struct sessions *sessions, struct store *store)
+{
+    struct buffer keys = {0};
+    struct restoration restoration = {sessions, true};
+    store_visit_state(store, space_range(&keys, STATE_SESSIONS), restore_batch, &restoration);
+    buffer_free(&keys);
+    return restoration.whole;
 }
 
 void sessions_free(struct sessions *sessions)

@@ -4,6 +4,7 @@
 
 #include "base/containers.h"
 #include "node/machine/payload.h"
+#include "storage/store.h"
 
 /* One for each node that has proposed to this cluster. */
 LIST_HEAD(sessions, session);
@@ -14,8 +15,13 @@ LIST_HEAD(sessions, session);
 struct buffer *sessions_admit(struct sessions *sessions, const struct batch_label *label,
                               bool *repeated);
 
-void sessions_encode(const struct sessions *sessions, struct buffer *output);
-void sessions_decode(struct reader *reader, struct sessions *sessions);
+/* Of all that are remembered for the node. */
+size_t sessions_outcomes_size(struct sessions *sessions, uint32_t node_id);
+
+void sessions_save(const struct sessions *sessions, struct store *store);
+
+/* Into empty sessions. Returns false if what was saved is damaged. */
+bool sessions_restore(struct sessions *sessions, struct store *store);
 
 /* Leaves them empty and usable. */
 void sessions_free(struct sessions *sessions);

@@ -1,11 +1,15 @@
 """Each limit of the data service: the largest input works, and the next is refused."""
 
 import base64
+import os
 import random
+import signal
+import time
 
 import pytest
 from google.rpc import error_details_pb2
 from grpc_status import rpc_status
+from pages import scrape
 from raw import MIB, Raw, append, increment, int64, refused, set_cell
 
 MAX_MUTATIONS = 100_000
@@ -87,6 +91,22 @@ def test_a_value_has_at_most_100_mebibytes(node, raw):
         raw.modify(b"key", append(b"x"))
     [cell] = node.open(raw.name).read_row(b"key", attempt_timeout=120, operation_timeout=120)
     assert len(cell.value) == len(value) and hash(cell.value) == hash(value)
+
+
+def test_appends_to_a_large_cell_are_spread_over_entries_and_apply_once(server, raw):
+    """Each result is the whole cell, so one entry for all of them could outgrow any limit."""
+    raw.mutate(b"key", set_cell(value=bytes(MIB)))
+    before = scrape(server.http)("raft_applied_index")
+    request = {"row_key": b"key", "rules": [append(b"x")]}
+    os.kill(server.process.pid, signal.SIGSTOP)
+    try:
+        calls = [raw.call("ReadModifyWriteRow", **request) for _ in range(80)]
+        time.sleep(0.3)  # Lets them gather, so that they share a batch.
+    finally:
+        os.kill(server.process.pid, signal.SIGCONT)
+    sizes = [len(response.row.families[0].columns[0].cells[0].value) for [response] in calls]
+    assert sorted(sizes) == [MIB + count for count in range(1, 81)]
+    assert scrape(server.http)("raft_applied_index") - before >= 80 // 16
 
 
 def test_a_row_past_256_mebibytes_is_read_in_parts(raw):
