@@ -1,5 +1,7 @@
 #include "replication/puller.h"
 
+#include <inttypes.h>
+
 #include "replication/exchange.h"
 #include "replication/stream.h"
 
@@ -219,7 +221,17 @@ void puller_receive(struct puller *puller, uint32_t source_id, struct bytes mess
     if (reader.failed || subscription == NULL || !ledger_is_member(puller->ledger, source_id)) {
         return;
     }
-    bool fruitful = take_answer(&subscription->stream, source_id, &answer, &reader);
+    struct stream *stream = &subscription->stream;
+    bool has_records = reader_has_more(&reader);
+    bool fruitful = take_answer(stream, source_id, &answer, &reader);
+    if (has_records && stream->next_position == answer.first.position) {
+        /* The pull is left to time out, since asking again at once would bring the same. */
+        LOG_ERROR(&puller->runtime->logger,
+                  "replication is held up: record %" PRIu64 " of cluster number %" PRIu32
+                  " is damaged or of a later format",
+                  answer.first.position, stream->origin_id);
+        return;
+    }
     if (answer.serial == subscription->serial) {
         subscription->source_id = 0;
         subscription->wait = SHORTEST_WAIT;
