@@ -1,6 +1,7 @@
 #include "node/amendment.h"
 
 #include "node/catalog_refresh.h"
+#include "node/presence.h"
 #include "node/roster.h"
 #include "node/routing.h"
 #include "node/stability.h"
@@ -8,8 +9,10 @@
 #define STEP_PATIENCE (30 * SECOND)
 
 /* An expelled home may have told nodes of topologies that no surviving catalog has. Its successor's
- * must outrank them. */
-#define SUCCESSION_LEAP (UINT64_C(1) << 32)
+ * must outrank them, and not reuse their node ids. */
+enum {
+    SUCCESSION_LEAP = 10000
+};
 
 static struct amendment *amendment_of(struct request *step)
 {
@@ -74,15 +77,16 @@ struct request *amendment_step_to(struct amendment *amendment, amendment_step *n
 static bool plan(void *context, const struct catalog *catalog, struct catalog_change *change,
                  struct status *status)
 {
-    (void)catalog;
     struct amendment *amendment = context;
     struct node *node = amendment->node;
     roster_review(node);
+    amendment->catalog_version = catalog_version(catalog) + 1;
     struct topology topology = *node->topology;
     topology.version++;
     if (topology.home_cluster_id != node->machine.home_id) {
         topology.home_cluster_id = node->machine.home_id;
         topology.version += SUCCESSION_LEAP;
+        topology.last_node_id += SUCCESSION_LEAP;
     }
     if (!amendment->planner(amendment, &topology, change, status)) {
         return false;
@@ -167,6 +171,38 @@ void amendment_await(struct amendment *amendment, bool (*is_done)(const struct a
     amendment->next = next;
     amendment->wait = (struct wait){.is_met = is_met, .finish = waited};
     wait_begin(amendment->node, &amendment->wait, STEP_PATIENCE);
+}
+
+bool amendment_has_reached(const struct amendment *amendment, uint32_t cluster_id)
+{
+    const struct topology *topology = amendment->node->topology;
+    for (size_t index = 0; index < topology->node_count; index++) {
+        const struct note *note = presence_note(amendment->node, topology->nodes[index].id);
+        if (topology->nodes[index].cluster_id == cluster_id && note != NULL &&
+            note->catalog_version >= amendment->catalog_version) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool has_reached_all(const struct amendment *amendment)
+{
+    const struct topology *topology = amendment->node->topology;
+    for (size_t index = 0; index < topology->cluster_count; index++) {
+        uint32_t cluster_id = topology->clusters[index].id;
+        if (cluster_id != amendment->subject_id && !amendment_has_reached(amendment, cluster_id)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+void amendment_succeed_everywhere(struct amendment *amendment)
+{
+    amendment_await(amendment, has_reached_all,
+                    "a cluster has yet to hear of the change; bring it back, then run this again",
+                    amendment_succeed);
 }
 
 bool amendment_find_node(const struct amendment *amendment, struct topology *topology,

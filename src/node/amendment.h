@@ -30,6 +30,7 @@ struct amendment {
     struct request step;
     struct wait wait;
     amendment_planner *planner;
+    uint64_t catalog_version; /* That the last edit made. */
     bool (*is_done)(const struct amendment *amendment);
     const char *timeout_message;
     amendment_step *next;
@@ -54,6 +55,12 @@ void amendment_gather(struct amendment *amendment, amendment_step *next);
 /* Fails with DEADLINE_EXCEEDED, and the message, if `is_done` takes too long. */
 void amendment_await(struct amendment *amendment, bool (*is_done)(const struct amendment *),
                      const char *timeout_message, amendment_step *next);
+
+/* Whether the cluster is known to have the last edit, which then outlives the loss of the home. */
+bool amendment_has_reached(const struct amendment *amendment, uint32_t cluster_id);
+
+/* Succeeds once the last edit has reached every cluster but the subject. */
+void amendment_succeed_everywhere(struct amendment *amendment);
 
 /* These fail with NOT_FOUND if the topology has none of the amendment's name. */
 bool amendment_find_node(const struct amendment *amendment, struct topology *topology,

@@ -11,9 +11,10 @@
  * topology, for identity_create() with BEGINNING_EMPTY. */
 void node_add_member(struct node *node, const struct node_config *member, struct request *request);
 
-/* Adds a cluster of one node. The result is the encoded topology. That node then needs a copy of
- * the database that this node makes afterwards, and identity_create() with BEGINNING_FROM_COPY.
- * Until it runs, tokens are not consistent and change logs grow. */
+/* Adds a cluster of one node, and needs all others to be up. The result is the encoded topology.
+ * That node then needs a copy of the database that this node makes afterwards, and
+ * identity_create() with BEGINNING_FROM_COPY. Until it runs, tokens are not consistent and change
+ * logs grow. */
 void node_add_cluster(struct node *node, const struct node_config *first, struct request *request);
 
 /* Succeeds once the node has left its Raft group. If it is running, it then stops. */

@@ -71,6 +71,7 @@ static bool plan_member(struct amendment *amendment, struct topology *topology,
     const struct node_config *member = amendment->member;
     const struct topology_node *known = topology_find_node_by_name(topology, member->name);
     if (known != NULL) {
+        amendment->subject_id = known->cluster_id;
         return check_repeat(amendment, known, status);
     }
     struct topology_cluster *cluster = NULL;
@@ -82,13 +83,27 @@ static bool plan_member(struct amendment *amendment, struct topology *topology,
         return FAIL(status, STATUS_FAILED_PRECONDITION, "a cluster has at most %d nodes",
                     MAX_CLUSTER_NODES);
     }
+    amendment->subject_id = cluster->id;
     topology_add_node(topology, cluster->id, member);
     return true;
 }
 
+static bool its_cluster_knows(const struct amendment *amendment)
+{
+    return amendment_has_reached(amendment, amendment->subject_id);
+}
+
+static void await_its_cluster(struct amendment *amendment)
+{
+    amendment_await(
+        amendment, its_cluster_knows,
+        "the node's cluster has yet to hear of it; run this again when that has a leader",
+        amendment_succeed);
+}
+
 void node_add_member(struct node *node, const struct node_config *member, struct request *request)
 {
-    amendment_edit(begin(node, member, request), plan_member, amendment_succeed);
+    amendment_edit(begin(node, member, request), plan_member, await_its_cluster);
 }
 
 static bool check_room(const struct node *node, const struct topology *topology,
@@ -117,6 +132,7 @@ static bool plan_cluster(struct amendment *amendment, struct topology *topology,
     const struct node_config *first = amendment->member;
     const struct topology_node *known = topology_find_node_by_name(topology, first->name);
     if (known != NULL && count_nodes(topology, known->cluster_id) == 1) {
+        amendment->subject_id = known->cluster_id;
         return check_repeat(amendment, known, status);
     }
     if (known != NULL || topology_find_cluster_by_name(topology, bytes_of_string(first->cluster))) {
@@ -127,11 +143,13 @@ static bool plan_cluster(struct amendment *amendment, struct topology *topology,
         !check_peer_addresses(topology, first, status)) {
         return false;
     }
-    topology_add_node(topology, topology_add_cluster(topology, first->cluster), first);
+    amendment->subject_id = topology_add_cluster(topology, first->cluster);
+    topology_add_node(topology, amendment->subject_id, first);
     return true;
 }
 
+/* A cluster that had not heard could expel the home, and with it the newcomer and its writes. */
 void node_add_cluster(struct node *node, const struct node_config *first, struct request *request)
 {
-    amendment_edit(begin(node, first, request), plan_cluster, amendment_succeed);
+    amendment_edit(begin(node, first, request), plan_cluster, amendment_succeed_everywhere);
 }

@@ -116,7 +116,7 @@ static bool plan_cluster_gone(struct amendment *amendment, struct topology *topo
 
 static void drop_cluster(struct amendment *amendment)
 {
-    amendment_edit(amendment, plan_cluster_gone, amendment_succeed);
+    amendment_edit(amendment, plan_cluster_gone, amendment_succeed_everywhere);
 }
 
 static void gather_last_writes(struct amendment *amendment)
@@ -137,10 +137,23 @@ static void await_expulsion(struct amendment *amendment)
                     drop_cluster);
 }
 
+/* A dying home may have dismissed a cluster without the record of that reaching any catalog. */
+static void list_unlisted_members(const struct node *node, struct buffer *cluster_ids)
+{
+    const struct ledger *ledger = &node->machine.ledger;
+    for (size_t index = 0; index < ledger->count; index++) {
+        uint32_t cluster_id = ledger->accounts[index].cluster_id;
+        if (topology_find_cluster(node->topology, cluster_id) == NULL) {
+            buffer_put_varint(cluster_ids, cluster_id);
+        }
+    }
+}
+
 static void expel(struct amendment *amendment)
 {
     struct operation operation = {.kind = OPERATION_EXPEL};
     buffer_put_varint(&operation.argument, amendment->subject_id);
+    list_unlisted_members(amendment->node, &operation.argument);
     struct route route = route_to(amendment->node->cluster_id);
     proposer_propose(amendment->node, &route, operation,
                      amendment_step_to(amendment, await_expulsion));

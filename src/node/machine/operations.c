@@ -94,13 +94,16 @@ static void collect(struct machine *machine, struct bytes argument)
 
 static bool expel(struct machine *machine, struct bytes argument, struct status *status)
 {
-    struct reader reader = reader_of(argument);
-    uint32_t cluster_id = (uint32_t)reader_bounded(&reader, MAX_CLUSTER_ID);
-    if (cluster_id == machine->ledger.own_id) {
-        return FAIL(status, STATUS_FAILED_PRECONDITION, "A cluster cannot expel itself");
+    for (struct reader reader = reader_of(argument); reader_has_more(&reader);) {
+        uint32_t cluster_id = (uint32_t)reader_bounded(&reader, MAX_CLUSTER_ID);
+        if (cluster_id == machine->ledger.own_id) {
+            return FAIL(status, STATUS_FAILED_PRECONDITION, "A cluster cannot expel itself");
+        }
+        if (ledger_is_member(&machine->ledger, cluster_id)) {
+            effects_make(machine, &(struct effect){.kind = EFFECT_EXPULSION, .id = cluster_id});
+        }
     }
-    return !ledger_is_member(&machine->ledger, cluster_id) ||
-           effects_make(machine, &(struct effect){.kind = EFFECT_EXPULSION, .id = cluster_id});
+    return true;
 }
 
 /* What a leaving cluster began might never reach the others. */
