@@ -2,10 +2,6 @@
 
 #include "node/roster.h"
 
-enum {
-    MAIL_FORMAT_VERSION = 1
-};
-
 #define LARGE_MESSAGE_SIZE (256 * KIB)
 
 struct __attribute__((packed)) envelope {

@@ -5,6 +5,10 @@
 
 #include "node/parts.h"
 
+enum {
+    MAIL_FORMAT_VERSION = 1
+};
+
 /* The numbers are sent. */
 enum message_type {
     MESSAGE_REJECTION = 0, /* The receiver is not the node that the sender knew by its id. */

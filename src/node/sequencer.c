@@ -3,6 +3,8 @@
 #include "node/mail.h"
 #include "node/presence.h"
 #include "node/routing.h"
+#include "replication/exchange.h"
+#include "replication/record.h"
 
 #define PART_SIZE (1 * MIB)
 #define MAX_WAITING_SIZE (512 * MIB)
@@ -163,6 +165,19 @@ bool sequencer_send(struct node *node, uint32_t leader_id, const struct offer *o
     return mail_send(node, leader_id, MESSAGE_BATCH, parts, COUNT_OF(parts));
 }
 
+/* Replicas trust the records in their log. */
+static bool has_valid_records(struct bytes delivery)
+{
+    struct reader reader = reader_of(delivery);
+    struct record record;
+    for (struct parcel parcel; parcel_next(&reader, &parcel);) {
+        if (record_decode(parcel.record, &record) && !record_is_valid(&record)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 /* An operation that could not be read would stop every replica. */
 static bool is_readable(struct bytes operations)
 {
@@ -170,6 +185,9 @@ static bool is_readable(struct bytes operations)
     enum operation_kind kind;
     struct bytes argument;
     while (operation_next(&reader, &kind, &argument)) {
+        if (kind == OPERATION_DELIVERY && !has_valid_records(argument)) {
+            return false;
+        }
     }
     return !reader.failed;
 }

@@ -138,8 +138,8 @@ static void take_record(struct machine *machine, const struct parcel *parcel)
     change_log_append(machine->store, record.place, parcel->record);
     machine->latest_stamp = MAX(machine->latest_stamp, record.stamp);
     ledger_note_applied(ledger, record.place);
-    progress_raise(&record.after, record.place);
     ledger_note_seen(ledger, record.place.origin_id, &record.after);
+    ledger_note_seen(ledger, record.place.origin_id, &(struct progress){{record.place}, 1});
 }
 
 void effects_take_delivery(struct machine *machine, struct bytes delivery)
