@@ -106,9 +106,12 @@ static bool fetch(struct console_client *client, const char *address, const char
         curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE, (long)upload->size);
     }
     secure(curl, client);
-    bool fetched = curl_easy_perform(curl) == CURLE_OK
+    CURLcode code = curl_easy_perform(curl);
+    const char *reason =
+        code == CURLE_UNSUPPORTED_PROTOCOL ? "that is not a node's HTTP port" : cause;
+    bool fetched = code == CURLE_OK
                        ? check_answer(curl, url, buffer_bytes(body), status)
-                       : FAIL(status, STATUS_UNAVAILABLE, "cannot get %s: %s", url, cause);
+                       : FAIL(status, STATUS_UNAVAILABLE, "cannot get %s: %s", url, reason);
     curl_easy_reset(curl);
     free(url);
     return fetched;

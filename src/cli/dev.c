@@ -11,6 +11,9 @@
 #define DEFAULT_DATA "./rowboat-dev"
 #define READINESS_INTERVAL (25 * MILLISECOND)
 
+/* Without -creds, cbt asks gcloud for credentials that a local node does not need. */
+#define CBT "cbt -project demo -instance demo -creds /dev/null"
+
 static const char HELP[] =
     "Usage: rowboat dev [--clusters N] [--nodes N] [--data DIR] [--port BASE]\n"
     "\n"
@@ -112,9 +115,9 @@ static void print_welcome(const struct dev_directory *directory, const struct de
     printf("\nIn another terminal:\n\n"
            "  %s status --http %s\n"
            "  export BIGTABLE_EMULATOR_HOST=%s\n"
-           "  cbt -project demo -instance demo createtable boats families=crew\n"
-           "  cbt -project demo -instance demo set boats skiff crew:captain=Ada\n"
-           "  cbt -project demo -instance demo read boats\n\n",
+           "  " CBT " createtable boats families=crew\n"
+           "  " CBT " set boats skiff crew:captain=Ada\n"
+           "  " CBT " read boats\n\n",
            program_invocation_name, first->http, first->grpc);
     fflush(stdout);
 }

@@ -27,6 +27,22 @@ static void check_table(const json_t *page, const char *expected)
     free(text);
 }
 
+static struct node_report report_of(uint32_t node_id, enum consensus_role role, uint64_t term,
+                                    uint64_t applied_index, struct backlog backlog)
+{
+    return (struct node_report){
+        .node_id = node_id,
+        .answered = true,
+        .role = role,
+        .term = term,
+        .commit_index = applied_index + 1,
+        .applied_index = applied_index,
+        .votes = true,
+        .backlogs = {backlog},
+        .backlog_count = 1,
+    };
+}
+
 TEST(status, a_deposed_leader_is_neither_named_nor_believed)
 {
     struct topology topology;
@@ -34,13 +50,11 @@ TEST(status, a_deposed_leader_is_neither_named_nor_believed)
     uint32_t east = topology.clusters[0].id;
     uint32_t west = topology.clusters[1].id;
     struct survey survey = {.report_count = 4};
-    survey.reports[0] = (struct node_report){
-        1, true, CONSENSUS_LEADER, 1, 7, 91, 90, {{west, 12, 1500 * MILLISECOND}}, 1};
-    survey.reports[1] =
-        (struct node_report){2, true, CONSENSUS_LEADER, 2, 6, 80, 80, {{west, 2, SECOND}}, 1};
+    survey.reports[0] =
+        report_of(1, CONSENSUS_LEADER, 7, 90, (struct backlog){west, 12, 1500 * MILLISECOND});
+    survey.reports[1] = report_of(2, CONSENSUS_LEADER, 6, 80, (struct backlog){west, 2, SECOND});
     survey.reports[2].node_id = 3;
-    survey.reports[3] =
-        (struct node_report){4, true, CONSENSUS_CANDIDATE, 0, 3, 5, 5, {{east, 0, 0}}, 1};
+    survey.reports[3] = report_of(4, CONSENSUS_CANDIDATE, 3, 5, (struct backlog){east, 0, 0});
 
     json_t *page = status_page_build(&topology, &survey);
     const char *leader = NULL;
@@ -86,7 +100,7 @@ TEST(status, the_exit_code_follows_the_deployment)
     expect_run(ARGUMENTS("status", "--http", first->http), 0, "cluster-2  node-2  leader");
     expect_run(ARGUMENTS("status", "--http", second->http), 0, "cluster-1  cluster-2  ");
     expect_run(ARGUMENTS("status", "--json", "--http", first->http), 0, "\"leader\": \"node-2\"");
-    expect_run(ARGUMENTS("status", "--http", first->grpc), 1, "no node answered");
+    expect_run(ARGUMENTS("status", "--http", first->grpc), 1, "not a node's HTTP port");
 
     deployment_kill(first);
     expect_run(ARGUMENTS("status", "--config", deployment->config_path), 3, "node-1  unreachable");
