@@ -70,7 +70,7 @@ static void finish(struct proposer *proposer, struct proposal_list *list, struct
                    const struct status *failure, struct bytes result)
 {
     struct request *request = proposal->request;
-    TAILQ_REMOVE(list, proposal, link);
+    TAILQ_UNLINK(list, proposal, link);
     proposer->queued_size -= proposal->operation.argument.size;
     buffer_free(&proposal->operation.argument);
     free(proposal);
