@@ -8,7 +8,6 @@ enum {
     ENTRY_MUTATIONS = 2,
     CHECK_AND_MUTATE_TRUE_MUTATIONS = 4,
     CHECK_AND_MUTATE_PREDICATE = 6,
-    ROW_SET_KEYS = 1,
     FILTER_VALUE_REGEX = 9,
     FILTER_CELLS_PER_COLUMN = 12,
 
@@ -90,10 +89,7 @@ static void encode_sum(const struct operation *operation, struct buffer *request
 
 static void encode_read(const struct operation *operation, struct buffer *request)
 {
-    bigtable_put_table_name(request);
-    size_t rows = message_open(request, READ_ROWS_ROWS);
-    wire_put_bytes(request, ROW_SET_KEYS, BYTES_OF(operation_key(operation, operation->rows[0])));
-    message_close(request, rows);
+    bigtable_put_read(request, BYTES_OF(operation_key(operation, operation->rows[0])));
     put_latest_filter(request, READ_ROWS_FILTER);
 }
 

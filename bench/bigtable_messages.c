@@ -29,6 +29,7 @@ enum {
     VALUE_RAW = 8,
     VALUE_RAW_TIMESTAMP = 9,
     READ_MODIFY_WRITE_RULES = 3,
+    ROW_SET_KEYS = 1,
     ROW_SET_RANGES = 2,
     RANGE_START_CLOSED = 1,
     RANGE_END_OPEN = 3,
@@ -101,6 +102,14 @@ void bigtable_put_row(struct buffer *request, struct bytes key)
 {
     bigtable_put_table_name(request);
     wire_put_bytes(request, REQUEST_ROW_KEY, key);
+}
+
+void bigtable_put_read(struct buffer *request, struct bytes key)
+{
+    bigtable_put_table_name(request);
+    size_t rows = message_open(request, READ_ROWS_ROWS);
+    wire_put_bytes(request, ROW_SET_KEYS, key);
+    message_close(request, rows);
 }
 
 void bigtable_put_scan(struct buffer *request, struct bytes start, struct bytes end)

@@ -39,6 +39,9 @@ void bigtable_put_table_name(struct buffer *request);
 /* Starts a MutateRow, CheckAndMutateRow or ReadModifyWriteRow request. */
 void bigtable_put_row(struct buffer *request, struct bytes key);
 
+/* Starts a ReadRowsRequest for one row. */
+void bigtable_put_read(struct buffer *request, struct bytes key);
+
 /* Starts a ReadRowsRequest for the keys from `start` up to, but without, `end`. */
 void bigtable_put_scan(struct buffer *request, struct bytes start, struct bytes end);
 

@@ -14,6 +14,7 @@ enum {
     MAX_ROWS = 400 * 1000 * 1000, /* Ten cells for each can still be numbered in 32 bits. */
     MAX_IN_FLIGHT = 10000,
     MAX_SECONDS = 3600,
+    MAX_RATE = 10 * 1000 * 1000,
 };
 
 struct options {
@@ -21,17 +22,20 @@ struct options {
     const struct workload *workload;
     const char *endpoints[MAX_ENDPOINTS];
     size_t endpoint_count;
-    uint32_t row_count;
+    struct row_span span;
     size_t connections;
     size_t in_flight;
     int64_t duration_micros;
+    int64_t per_second;
 };
 
 static void print_usage(FILE *stream)
 {
     fputs("Usage: load [OPTION...] WORKLOAD HOST:PORT...\n\n"
           "  --driver NAME   bigtable (the default), etcd or tablestore\n"
-          "  --rows N        rows in the table, a multiple of 1000 (10000)\n"
+          "  --rows N        rows to use, a multiple of 1000 (10000)\n"
+          "  --first-row N   the first of them, likewise (0)\n"
+          "  --rate N        operations to start each second (as many as are answered)\n"
           "  --in-flight N   operations under way at once (64)\n"
           "  --connections N for gRPC, to each endpoint (4)\n"
           "  --seconds N     how long to run (2)\n\n"
@@ -42,14 +46,14 @@ static void print_usage(FILE *stream)
     }
 }
 
-static int64_t parse_count(const char *option, const char *text, int64_t limit)
+static int64_t parse_number(const char *option, const char *text, int64_t least, int64_t most)
 {
     const char *problem = NULL;
-    int64_t count = strtonum(text, 1, limit, &problem);
+    int64_t number = strtonum(text, least, most, &problem);
     if (problem != NULL) {
         errx(EXIT_USAGE, "%s %s is %s", option, text, problem);
     }
-    return count;
+    return number;
 }
 
 static const struct driver *parse_driver(const char *name)
@@ -70,16 +74,22 @@ static void apply_option(struct options *options, int letter, const char *text)
         options->driver = parse_driver(text);
         break;
     case 'r':
-        options->row_count = (uint32_t)parse_count("--rows", text, MAX_ROWS);
+        options->span.count = (uint32_t)parse_number("--rows", text, 1, MAX_ROWS);
+        break;
+    case 'f':
+        options->span.first = (uint32_t)parse_number("--first-row", text, 0, MAX_ROWS);
+        break;
+    case 'p':
+        options->per_second = parse_number("--rate", text, 1, MAX_RATE);
         break;
     case 'i':
-        options->in_flight = (size_t)parse_count("--in-flight", text, MAX_IN_FLIGHT);
+        options->in_flight = (size_t)parse_number("--in-flight", text, 1, MAX_IN_FLIGHT);
         break;
     case 'c':
-        options->connections = (size_t)parse_count("--connections", text, MAX_IN_FLIGHT);
+        options->connections = (size_t)parse_number("--connections", text, 1, MAX_IN_FLIGHT);
         break;
     case 's':
-        options->duration_micros = parse_count("--seconds", text, MAX_SECONDS) * SECOND;
+        options->duration_micros = parse_number("--seconds", text, 1, MAX_SECONDS) * SECOND;
         break;
     case 'h':
         print_usage(stdout);
@@ -109,6 +119,8 @@ static struct options parse_options(int argc, char **argv)
     static const struct option known[] = {
         {"driver", required_argument, NULL, 'd'},
         {"rows", required_argument, NULL, 'r'},
+        {"first-row", required_argument, NULL, 'f'},
+        {"rate", required_argument, NULL, 'p'},
         {"in-flight", required_argument, NULL, 'i'},
         {"connections", required_argument, NULL, 'c'},
         {"seconds", required_argument, NULL, 's'},
@@ -117,7 +129,7 @@ static struct options parse_options(int argc, char **argv)
     };
     struct options options = {
         .driver = &BIGTABLE_DRIVER,
-        .row_count = 10000,
+        .span.count = 10000,
         .connections = 4, /* The size of the official Go client's pool. */
         .in_flight = 64,
         .duration_micros = 2 * SECOND,
@@ -126,8 +138,11 @@ static struct options parse_options(int argc, char **argv)
         apply_option(&options, letter, optarg);
     }
     parse_operands(&options, argc - optind, argv + optind);
-    if (options.row_count % SCAN_ROWS != 0) {
-        errx(EXIT_USAGE, "--rows must be a multiple of %d", SCAN_ROWS);
+    if (options.span.count % SCAN_ROWS != 0 || options.span.first % SCAN_ROWS != 0) {
+        errx(EXIT_USAGE, "--rows and --first-row must be multiples of %d", SCAN_ROWS);
+    }
+    if (options.span.first + options.span.count > MAX_ROWS) {
+        errx(EXIT_USAGE, "a table has at most %d rows", MAX_ROWS);
     }
     if (options.driver->methods[options.workload->kind].path == NULL) {
         errx(EXIT_USAGE, "%s cannot run %s", options.driver->name, options.workload->name);
@@ -148,10 +163,12 @@ static struct tally run_workload(const struct options *options, struct runner *r
 {
     enum row_choice row_choice = options->workload->row_choice;
     bool fills = row_choice == ROWS_EACH_ONCE;
-    if (fills && options->driver->methods[OPERATION_CREATE_TABLE].path != NULL) {
+    bool creates = fills && options->span.first == 0;
+    if (creates && options->driver->methods[OPERATION_CREATE_TABLE].path != NULL) {
         require(runner, &(struct operation){.kind = OPERATION_CREATE_TABLE}, "creating the table");
     }
-    struct tally tally = runner_run(runner, generator, fills ? DAY : options->duration_micros);
+    struct tally tally =
+        runner_run(runner, generator, fills ? DAY : options->duration_micros, options->per_second);
     if (row_choice == ROWS_ONE && tally.error_count == 0) {
         struct operation audit = {
             .kind = OPERATION_READ_COUNTER,
@@ -184,7 +201,7 @@ int main(int argc, char **argv)
     uint64_t seed = 0;
     arc4random_buf(&seed, sizeof seed);
     struct generator generator;
-    generator_init(&generator, options.workload, options.row_count, seed);
+    generator_init(&generator, options.workload, options.span, seed);
     struct runner *runner = runner_create(options.driver, options.endpoints, options.endpoint_count,
                                           options.connections, options.in_flight);
 

@@ -11,6 +11,7 @@ struct slot {
     struct operation operation;
     struct answer answer;
     int64_t start_micros;
+    struct timer due; /* Runs while the operation waits for its time. */
 };
 
 struct runner {
@@ -25,7 +26,10 @@ struct runner {
 
     /* Of the run under way. */
     struct generator *generator; /* NULL for a lone operation. */
+    int64_t start_micros;
     int64_t end_micros;
+    int64_t per_second; /* 0 for no timetable. */
+    int64_t scheduled_count;
     int64_t last_answer_micros;
     size_t busy_count;
     struct tally tally;
@@ -80,7 +84,7 @@ static void on_finished(void *context, const struct status *status, struct bytes
     }
 }
 
-static void start_operation(struct slot *slot)
+static void send_operation(struct slot *slot, int64_t start_micros)
 {
     static const struct grpc_client_observer observer = {on_message, on_finished};
     struct runner *runner = slot->runner;
@@ -88,9 +92,8 @@ static void start_operation(struct slot *slot)
     runner->request.size = 0;
     method->encode(&slot->operation, &runner->request);
 
-    runner->busy_count++;
     slot->answer = (struct answer){0};
-    slot->start_micros = runtime_now(runner->runtime);
+    slot->start_micros = start_micros;
     struct grpc_client_request request = {
         .path = method->path,
         .message = buffer_bytes(&runner->request),
@@ -98,10 +101,28 @@ static void start_operation(struct slot *slot)
     runner->driver->transport->start(slot->client, &request, &observer, slot);
 }
 
+static void on_due(void *context)
+{
+    struct slot *slot = context;
+    send_operation(slot, runtime_now(slot->runner->runtime));
+}
+
 static void start_next(struct slot *slot)
 {
-    if (generator_next(slot->runner->generator, &slot->operation)) {
-        start_operation(slot);
+    struct runner *runner = slot->runner;
+    int64_t now = runtime_now(runner->runtime);
+    int64_t due = now;
+    if (runner->per_second > 0) {
+        due = runner->start_micros + runner->scheduled_count++ * SECOND / runner->per_second;
+    }
+    if (due >= runner->end_micros || !generator_next(runner->generator, &slot->operation)) {
+        return;
+    }
+    runner->busy_count++;
+    if (due > now) {
+        timer_start(&slot->due, due - now);
+    } else {
+        send_operation(slot, due);
     }
 }
 
@@ -134,6 +155,7 @@ struct runner *runner_create(const struct driver *driver, const char *const *end
     for (size_t index = 0; index < in_flight; index++) {
         struct slot *slot = &runner->slots[index];
         slot->runner = runner;
+        timer_init(&slot->due, runner->runtime, on_due, slot);
         slot->client =
             index < runner->client_count
                 ? driver->transport->open(runner->loop, endpoints[index % endpoint_count])
@@ -159,16 +181,19 @@ static int compare_latencies(const void *left, const void *right)
     return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
 }
 
-static struct tally await_answers(struct runner *runner, int64_t start_micros)
+static struct tally await_answers(struct runner *runner)
 {
-    runner->last_answer_micros = start_micros;
+    runner->last_answer_micros = runner->start_micros;
     timer_start(&runner->watchdog, SILENCE_LIMIT_MICROS);
     event_loop_run(runner->loop);
     timer_stop(&runner->watchdog);
+    for (size_t index = 0; index < runner->slot_count; index++) {
+        timer_stop(&runner->slots[index].due);
+    }
 
     struct tally tally = runner->tally;
     runner->tally = (struct tally){0};
-    tally.elapsed_micros = runtime_now(runner->runtime) - start_micros;
+    tally.elapsed_micros = runtime_now(runner->runtime) - runner->start_micros;
     if (tally.good_count > 0) {
         qsort(runner->latencies, tally.good_count, sizeof *runner->latencies, compare_latencies);
         tally.median_micros = runner->latencies[tally.good_count / 2];
@@ -177,23 +202,27 @@ static struct tally await_answers(struct runner *runner, int64_t start_micros)
     return tally;
 }
 
-struct tally runner_run(struct runner *runner, struct generator *generator, int64_t duration_micros)
+struct tally runner_run(struct runner *runner, struct generator *generator, int64_t duration_micros,
+                        int64_t per_second)
 {
-    int64_t start_micros = runtime_now(runner->runtime);
     runner->generator = generator;
-    runner->end_micros = start_micros + duration_micros;
+    runner->start_micros = runtime_now(runner->runtime);
+    runner->end_micros = runner->start_micros + duration_micros;
+    runner->per_second = per_second;
+    runner->scheduled_count = 0;
     for (size_t index = 0; index < runner->slot_count; index++) {
         start_next(&runner->slots[index]);
     }
-    return await_answers(runner, start_micros);
+    return await_answers(runner);
 }
 
 struct tally runner_run_one(struct runner *runner, const struct operation *operation)
 {
-    int64_t start_micros = runtime_now(runner->runtime);
     runner->generator = NULL;
-    runner->end_micros = start_micros;
+    runner->start_micros = runtime_now(runner->runtime);
+    runner->end_micros = runner->start_micros;
+    runner->busy_count = 1;
     runner->slots[0].operation = *operation;
-    start_operation(&runner->slots[0]);
-    return await_answers(runner, start_micros);
+    send_operation(&runner->slots[0], runner->start_micros);
+    return await_answers(runner);
 }

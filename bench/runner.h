@@ -25,9 +25,12 @@ struct runner *runner_create(const struct driver *driver, const char *const *end
 void runner_destroy(struct runner *runner);
 
 /* Starts operations until the time is up or the workload ends, and waits for their answers. A
- * server that stops answering ends the run with an error, and the runner can only be destroyed. */
-struct tally runner_run(struct runner *runner, struct generator *generator,
-                        int64_t duration_micros);
+ * server that stops answering ends the run with an error, and the runner can only be destroyed.
+ *
+ * If `per_second` is 0, each answer starts the next operation. Otherwise operations follow a
+ * timetable, and one that earlier ones hold up counts the wait in its latency. */
+struct tally runner_run(struct runner *runner, struct generator *generator, int64_t duration_micros,
+                        int64_t per_second);
 
 struct tally runner_run_one(struct runner *runner, const struct operation *operation);
 

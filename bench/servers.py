@@ -1,21 +1,26 @@
-"""Starts Rowboat and its peers on loopback, and reads what they use from /proc."""
+"""Starts Rowboat and its peers on loopback."""
 
 import json
 import os
 import shutil
 import socket
 import subprocess
+import tempfile
 import time
-import urllib.request
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
+from http import HTTPStatus
+from http.client import HTTPConnection
 from pathlib import Path
+from typing import Any
+
+import usage
 
 LOOPBACK = "127.0.0.1"
 FIRST_PORT = 18100  # Below the ports that the kernel gives to clients.
 PORTS_PER_SERVER = 16
-PATIENCE_SECONDS = 60
+PATIENCE_SECONDS = 120
 
 
 class BenchmarkError(Exception):
@@ -32,17 +37,15 @@ class Server:
     pids: list[int]
 
     def cpu_seconds(self) -> float:
-        ticks = 0
-        for pid in self.pids:
-            after_name = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-            user, system = after_name[11:13]
-            ticks += int(user) + int(system)
-        return ticks / os.sysconf("SC_CLK_TCK")
+        return sum(map(usage.cpu_seconds, self.pids))
+
+    def own_mebibytes(self) -> float:
+        """Leaves out mapped files, which are the kernel's cache."""
+        return sum(usage.mebibytes(pid, "RssAnon") for pid in self.pids)
 
     def peak_mebibytes(self) -> float:
-        """The resident memory of each process at its highest, added up."""
-        statuses = (Path(f"/proc/{pid}/status").read_text() for pid in self.pids)
-        return sum(int(status.partition("VmHWM:")[2].split()[0]) for status in statuses) / 1024
+        """The resident memory of each process at its highest, mapped files included."""
+        return sum(usage.mebibytes(pid, "VmHWM") for pid in self.pids)
 
 
 def can_bind(port: int) -> bool:
@@ -61,9 +64,11 @@ def free_port_blocks() -> Iterator[int]:
 
 
 @contextmanager
-def running(command: list[str], log: Path) -> Iterator[subprocess.Popen[bytes]]:
+def running(command: list[object], log: Path, **overrides: Any) -> Iterator[subprocess.Popen[str]]:
+    """`overrides` are arguments for Popen."""
     with log.open("ab") as output:
-        process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=output, stderr=output)
+        streams: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
+        process = subprocess.Popen(list(map(str, command)), text=True, **(streams | overrides))
     try:
         yield process
     finally:
@@ -75,13 +80,18 @@ def running(command: list[str], log: Path) -> Iterator[subprocess.Popen[bytes]]:
             process.wait()
 
 
-def etcd_is_healthy(endpoint: str) -> bool:
-    without_proxy = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    try:
-        with without_proxy.open(f"http://{endpoint}/health", timeout=5) as response:
-            return json.load(response)["health"] == "true"
-    except OSError:
-        return False
+def accepts_connections(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex((LOOPBACK, port)) == 0
+
+
+def answers_ok(endpoint: str, path: str) -> bool:
+    with closing(HTTPConnection(endpoint, timeout=5)) as connection:
+        try:
+            connection.request("GET", path)
+            return connection.getresponse().status == HTTPStatus.OK
+        except OSError:
+            return False
 
 
 class Launcher:
@@ -92,29 +102,37 @@ class Launcher:
         self.directory = directory
         self.log = directory / "servers.log"
         self.port_blocks = free_port_blocks()
-        self.processes: list[subprocess.Popen[bytes]] = []
+        self.processes: list[subprocess.Popen[str]] = []
 
     def spawn(self, *command: object) -> int:
-        process = self.stack.enter_context(running([str(word) for word in command], self.log))
+        process = self.stack.enter_context(running(list(command), self.log))
         self.processes.append(process)
         return process.pid
 
-    def wait_until(self, ready: Callable[[], bool], name: str) -> None:
+    def wait_until(self, ready: Callable[[], bool], name: str, pause: float = 0.05) -> None:
         deadline = time.monotonic() + PATIENCE_SECONDS
         while not ready():
             exited = any(process.poll() is not None for process in self.processes)
             if exited or time.monotonic() > deadline:
                 raise BenchmarkError(f"{name} did not start:\n{self.log.read_text()}")
-            time.sleep(0.05)
+            time.sleep(pause)
+
+    def clusters(self, program: Path, count: int, node_count: int, driver: str) -> list[Server]:
+        """A deployment of Rowboat, as one server for each cluster."""
+        port = next(self.port_blocks)
+        data = self.directory / f"rowboat-{port}"
+        shape = ["--clusters", count, "--nodes", node_count]
+        self.spawn(program, "dev", *shape, "--data", data, "--port", port)
+        self.wait_until((data / "nodes.json").exists, "rowboat")
+        servers: dict[str, Server] = {}
+        for node in json.loads((data / "nodes.json").read_text()):
+            server = servers.setdefault(node["cluster"], Server("rowboat", driver, [], []))
+            server.endpoints.append(node["http" if driver == "tablestore" else "grpc"])
+            server.pids.append(node["pid"])
+        return list(servers.values())
 
     def rowboat(self, program: Path, node_count: int, driver: str = "bigtable") -> Server:
-        data = self.directory / f"rowboat-{driver}"
-        shape = ["--clusters", 1, "--nodes", node_count]
-        self.spawn(program, "dev", *shape, "--data", data, "--port", next(self.port_blocks))
-        self.wait_until((data / "nodes.json").exists, "rowboat")
-        nodes = json.loads((data / "nodes.json").read_text())
-        endpoints = [node["http" if driver == "tablestore" else "grpc"] for node in nodes]
-        return Server("rowboat", driver, endpoints, [node["pid"] for node in nodes])
+        return self.clusters(program, 1, node_count, driver)[0]
 
     def emulator(self, program: Path, node_count: int) -> Server:
         assert node_count == 1
@@ -134,7 +152,7 @@ class Launcher:
             self.spawn(program, *self.etcd_options(name, f"http://{endpoint}", peers))
             for name, endpoint in zip(peers, endpoints, strict=True)
         ]
-        self.wait_until(lambda: all(map(etcd_is_healthy, endpoints)), "etcd")
+        self.wait_until(lambda: all(answers_ok(at, "/health") for at in endpoints), "etcd")
         return Server("etcd", "etcd", endpoints, pids)
 
     def etcd_options(self, name: str, url: str, peers: dict[str, str]) -> list[str]:
@@ -149,6 +167,13 @@ class Launcher:
             f"--quota-backend-bytes={8 << 30}",  # The most that etcd recommends.
             "--log-level=error",  # It would otherwise log every slow request.
         ]
+
+
+@contextmanager
+def launching(parent: Path) -> Iterator[Launcher]:
+    """Afterwards, stops the servers and deletes their files."""
+    with ExitStack() as stack:
+        yield Launcher(stack, Path(stack.enter_context(tempfile.TemporaryDirectory(dir=parent))))
 
 
 def find_emulator() -> Path | None:

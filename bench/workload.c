@@ -8,7 +8,8 @@
 #define ZIPFIAN_EXPONENT 0.99
 
 const struct workload WORKLOADS[] = {
-    {"fill", "create the table and write each row once", OPERATION_BATCH, ROWS_EACH_ONCE, 0},
+    {"fill", "write each row once; from row 0, create the table first", OPERATION_BATCH,
+     ROWS_EACH_ONCE, 0},
     {"write", "write 1 cell", OPERATION_WRITE, ROWS_UNIFORM, 0},
     {"write-10", "write 10 cells of a row", OPERATION_WIDE_WRITE, ROWS_UNIFORM, 0},
     {"batch", "write 100 rows", OPERATION_BATCH, ROWS_UNIFORM, 0},
@@ -32,24 +33,26 @@ const struct workload *workload_find(const char *name)
     return NULL;
 }
 
-static uint32_t *shuffle_rows(uint32_t count, struct random *random)
+static uint32_t *shuffle_rows(struct row_span span, struct random *random)
 {
-    uint32_t *rows = memory_allocate_zeroed(count, sizeof *rows);
-    for (uint32_t row = 0; row < count; row++) {
-        uint64_t place = random_below(random, (uint64_t)row + 1);
-        rows[row] = rows[place];
-        rows[place] = row;
+    uint32_t *rows = memory_allocate_zeroed(span.count, sizeof *rows);
+    for (uint32_t index = 0; index < span.count; index++) {
+        uint64_t place = random_below(random, (uint64_t)index + 1);
+        rows[index] = rows[place];
+        rows[place] = span.first + index;
     }
     return rows;
 }
 
 void generator_init(struct generator *generator, const struct workload *workload,
-                    uint32_t row_count, uint64_t seed)
+                    struct row_span span, uint64_t seed)
 {
-    ASSERT(row_count > 0 && row_count % SCAN_ROWS == 0);
-    *generator = (struct generator){.workload = workload, .random = {seed}, .row_count = row_count};
+    ASSERT(span.count > 0 && span.count % SCAN_ROWS == 0 && span.first % SCAN_ROWS == 0);
+    *generator = (struct generator){.workload = workload, .random = {seed}, .span = span};
     generator->hot_row = (uint32_t)random_next(&generator->random);
-    generator->shuffled_rows = shuffle_rows(row_count, &generator->random);
+    if (workload->kind == OPERATION_BATCH || workload->row_choice == ROWS_ZIPFIAN) {
+        generator->shuffled_rows = shuffle_rows(span, &generator->random);
+    }
 }
 
 void generator_free(struct generator *generator)
@@ -63,10 +66,10 @@ static uint32_t zipfian_rank(struct generator *generator)
 {
     double power = 1 - ZIPFIAN_EXPONENT;
     double low = pow(0.5, power);
-    double high = pow(generator->row_count + 0.5, power);
+    double high = pow(generator->span.count + 0.5, power);
     double fraction = ldexp((double)random_next(&generator->random), -64);
     double rank = pow(low + fraction * (high - low), 1 / power) - 0.5;
-    return MIN((uint32_t)rank, generator->row_count - 1);
+    return MIN((uint32_t)rank, generator->span.count - 1);
 }
 
 static uint32_t choose_row(struct generator *generator)
@@ -77,7 +80,8 @@ static uint32_t choose_row(struct generator *generator)
     case ROWS_ONE:
         return generator->hot_row;
     default:
-        return (uint32_t)random_below(&generator->random, generator->row_count);
+        return generator->span.first +
+               (uint32_t)random_below(&generator->random, generator->span.count);
     }
 }
 
@@ -89,20 +93,21 @@ static void choose_batch(struct generator *generator, struct operation *operatio
     }
     if (generator->workload->row_choice != ROWS_EACH_ONCE) {
         generator->position =
-            (uint32_t)random_below(&generator->random, generator->row_count - BATCH_ROWS + 1);
+            (uint32_t)random_below(&generator->random, generator->span.count - BATCH_ROWS + 1);
     }
 }
 
 /* A scan starts on a row that the filter passes, and ends within the table. */
 static uint32_t choose_scan_start(struct generator *generator)
 {
-    uint32_t start_count = (generator->row_count - SCAN_ROWS) / FILTERED_SCAN_STEP + 1;
-    return (uint32_t)random_below(&generator->random, start_count) * FILTERED_SCAN_STEP;
+    uint32_t start_count = (generator->span.count - SCAN_ROWS) / FILTERED_SCAN_STEP + 1;
+    uint32_t start = (uint32_t)random_below(&generator->random, start_count);
+    return generator->span.first + start * FILTERED_SCAN_STEP;
 }
 
 bool generator_next(struct generator *generator, struct operation *operation)
 {
-    if (generator->position == generator->row_count) {
+    if (generator->position == generator->span.count) {
         return false;
     }
     bool reads = random_below(&generator->random, 100) < generator->workload->read_percent;

@@ -26,18 +26,23 @@ extern const struct workload WORKLOADS[];
 /* NULL if there is none. */
 const struct workload *workload_find(const char *name);
 
+/* The part of the table that a workload uses. Both are multiples of SCAN_ROWS. */
+struct row_span {
+    uint32_t first;
+    uint32_t count;
+};
+
 struct generator {
     const struct workload *workload;
     struct random random;
-    uint32_t row_count;
+    struct row_span span;
     uint32_t hot_row;
-    uint32_t *shuffled_rows;
-    uint32_t position; /* In `shuffled_rows`. */
+    uint32_t *shuffled_rows; /* NULL if the workload needs none. */
+    uint32_t position;       /* In `shuffled_rows`. */
 };
 
-/* `row_count` is a multiple of SCAN_ROWS. */
 void generator_init(struct generator *generator, const struct workload *workload,
-                    uint32_t row_count, uint64_t seed);
+                    struct row_span span, uint64_t seed);
 void generator_free(struct generator *generator);
 
 /* Returns false once the workload has ended. */

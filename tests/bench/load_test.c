@@ -69,7 +69,7 @@ TEST(load, one_failed_row_fails_a_batch)
 TEST(load, filling_writes_each_row_once_and_out_of_order)
 {
     struct generator generator;
-    generator_init(&generator, workload_find("fill"), ROW_COUNT, 1);
+    generator_init(&generator, workload_find("fill"), (struct row_span){0, ROW_COUNT}, 1);
     bool written[ROW_COUNT] = {0};
     size_t count = 0;
     size_t in_place_count = 0;
@@ -86,11 +86,28 @@ TEST(load, filling_writes_each_row_once_and_out_of_order)
     generator_free(&generator);
 }
 
+TEST(load, workloads_keep_to_their_span)
+{
+    struct row_span span = {.first = 5 * ROW_COUNT, .count = ROW_COUNT};
+    const char *names[] = {"fill", "write", "batch", "ycsb-a", "scan"};
+    for (size_t index = 0; index < COUNT_OF(names); index++) {
+        struct generator generator;
+        generator_init(&generator, workload_find(names[index]), span, 1);
+        struct operation operation;
+        for (size_t count = 0; count < 1000 && generator_next(&generator, &operation); count++) {
+            uint32_t row = operation.rows[0];
+            uint32_t end = row + (operation.kind == OPERATION_SCAN ? SCAN_ROWS : 1);
+            CHECK(row >= span.first && end <= span.first + span.count, "%s", names[index]);
+        }
+        generator_free(&generator);
+    }
+}
+
 /* Zipf's law with YCSB's exponent gives the first of 10,000 rows 9.8% of the operations. */
 TEST(load, ycsb_a_is_half_reads_with_a_hot_row)
 {
     struct generator generator;
-    generator_init(&generator, workload_find("ycsb-a"), ROW_COUNT, 1);
+    generator_init(&generator, workload_find("ycsb-a"), (struct row_span){0, ROW_COUNT}, 1);
     size_t read_count = 0;
     size_t hot_count = 0;
     for (size_t index = 0; index < 10000; index++) {
