@@ -116,8 +116,9 @@ static bool get_header(struct passage *passage, struct status *status)
     if (!bytes_equal(reader_take(&reader, sizeof MAGIC), bytes_of(MAGIC, sizeof MAGIC))) {
         return FAIL(status, STATUS_DATA_LOSS, "%s is not a Rowboat backup", passage->path);
     }
-    if (reader_uint32(&reader) != BACKUP_FORMAT_VERSION ||
-        reader_uint32(&reader) != DATABASE_FORMAT_VERSION) {
+    uint32_t backup_version = reader_uint32(&reader);
+    uint32_t database_version = reader_uint32(&reader);
+    if (backup_version != BACKUP_FORMAT_VERSION || database_version != DATABASE_FORMAT_VERSION) {
         return FAIL(status, STATUS_FAILED_PRECONDITION,
                     "%s is damaged, or was written by a later release of Rowboat", passage->path);
     }
