@@ -220,7 +220,8 @@ json_t *deployment_status(const struct deployment_node *node)
 {
     json_t *page = NULL;
     struct status ignored;
-    return console_client_get_status(&(struct console_client){0}, node->http, &page, &ignored)
-               ? page
-               : NULL;
+    struct console_client client = {0};
+    bool answered = console_client_get_status(&client, node->http, &page, &ignored);
+    console_client_close(&client);
+    return answered ? page : NULL;
 }
