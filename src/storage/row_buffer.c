@@ -45,6 +45,8 @@ void row_buffer_free(struct row_buffer *buffer)
     arena_free(&buffer->arena);
     free(buffer->rows);
     free(buffer->slots);
+    merge_free(&buffer->merge);
+    buffer_free(&buffer->merged);
 }
 
 size_t row_buffer_size(const struct row_buffer *buffer)
@@ -111,7 +113,11 @@ static void add_row(struct row_buffer *buffer, struct bytes key, struct bytes fr
 {
     struct buffered_row *row =
         arena_allocate(&buffer->arena, sizeof *row + key.size + fragment.size);
-    *row = (struct buffered_row){.size = (uint32_t)fragment.size, .key_size = (uint32_t)key.size};
+    *row = (struct buffered_row){
+        .size = (uint32_t)fragment.size,
+        .room = (uint16_t)MIN(fragment.size, LARGEST_PLAIN_FRAGMENT),
+        .key_size = (uint16_t)key.size,
+    };
     bytes_copy_to(row->data, key);
     bytes_copy_to(row->data + key.size, fragment);
     if (fragment.size > LARGEST_PLAIN_FRAGMENT) {
@@ -121,9 +127,45 @@ static void add_row(struct row_buffer *buffer, struct bytes key, struct bytes fr
     buffer->rows[buffer->count++] = row;
 }
 
+static struct bytes merge_fragments(struct row_buffer *buffer, struct bytes left,
+                                    struct bytes right)
+{
+    struct fragment_reader readers[2];
+    fragment_reader_init(&readers[0], left);
+    fragment_reader_init(&readers[1], right);
+    struct item_source *sources[] = {&readers[0].source, &readers[1].source};
+    merge_begin(&buffer->merge, sources, COUNT_OF(sources), &(struct merge_rules){0});
+
+    buffer->merged.size = 0;
+    struct fragment_writer writer = fragment_writer_of(&buffer->merged);
+    for (const struct item *item; (item = merge_next(&buffer->merge)) != NULL;) {
+        fragment_put(&writer, item);
+    }
+    return buffer_bytes(&buffer->merged);
+}
+
+/* A write that replaces what it finds needs no more memory. Returns whether it fitted. */
+static bool overwrite_row(struct row_buffer *buffer, struct buffered_row *row,
+                          struct bytes fragment)
+{
+    if (fragment.size > row->room) {
+        return false;
+    }
+    struct bytes merged = merge_fragments(buffer, first_fragment(row), fragment);
+    if (merged.size > row->room) {
+        return false;
+    }
+    bytes_copy_to(row->data + row->key_size, merged);
+    row->size = (uint32_t)merged.size;
+    return true;
+}
+
 static void extend_row(struct row_buffer *buffer, struct buffered_row *row, struct bytes fragment)
 {
     if (RB_EMPTY(&row->items)) {
+        if (overwrite_row(buffer, row, fragment)) {
+            return;
+        }
         index_items(buffer, row, first_fragment(row));
     }
     index_items(buffer, row, arena_copy(&buffer->arena, fragment));
@@ -132,7 +174,8 @@ static void extend_row(struct row_buffer *buffer, struct buffered_row *row, stru
 
 void row_buffer_put(struct row_buffer *buffer, struct bytes key, struct bytes fragment)
 {
-    ASSERT(key.size > 0 && fragment.size > 0 && fragment.size <= UINT32_MAX);
+    ASSERT(key.size > 0 && key.size <= UINT16_MAX);
+    ASSERT(fragment.size > 0 && fragment.size <= UINT32_MAX);
     if (buffer->count >= buffer->slot_count / 4 * 3) {
         grow_slots(buffer);
     }

@@ -1,4 +1,4 @@
-/* row_buffer.h: the changes to rows that have yet to be flushed. It only grows.
+/* row_buffer.h: the changes to rows that have yet to be flushed. It never shrinks.
  *
  * Rows are found by hash, and put in order only when something asks for order. Once nothing more is
  * put, one other thread may call row_buffer_sort() and read items while the loop does the rest. */
@@ -8,6 +8,7 @@
 #include "base/arena.h"
 #include "base/containers.h"
 #include "model/fragment.h"
+#include "model/merge.h"
 
 struct buffered_item;
 struct row_slot;
@@ -15,8 +16,9 @@ struct row_slot;
 struct buffered_row {
     RB_ENTRY(buffered_row) link;
     RB_HEAD(item_tree, buffered_item) items; /* Empty while the row is one small fragment. */
-    uint32_t size;                           /* Of all fragments that were put; at most 4 GiB. */
-    uint32_t key_size;
+    uint32_t size;                           /* Of all fragments that are held; at most 4 GiB. */
+    uint16_t room;                           /* For a fragment to replace the first one. */
+    uint16_t key_size;
     uint8_t data[]; /* The stored row key, then the first fragment. */
 };
 
@@ -33,6 +35,8 @@ struct row_buffer {
     size_t slot_count;
     RB_HEAD(row_tree, buffered_row) tree;
     size_t ordered_count; /* The first rows are in the tree. */
+    struct merge merge;
+    struct buffer merged;
 };
 
 void row_buffer_free(struct row_buffer *buffer);
@@ -67,7 +71,7 @@ struct buffered_source {
     struct fragment_reader reader;
 };
 
-/* The row's items, whose bytes last as long as the buffer. */
+/* The row's items, whose bytes last until the next put. */
 struct item_source *buffered_source_begin(struct buffered_source *source, struct buffered_row *row);
 
 #endif

@@ -434,3 +434,21 @@ TEST(store, refuses_a_file_that_it_cannot_trust)
     cr_assert(disk_save(&host->disk->disk, DATABASE_FILE, filler(0, 64 * KIB), &status));
     check_refused(host, STATUS_DATA_LOSS, "damaged");
 }
+
+TEST(store, overwriting_a_buffered_cell_takes_no_memory)
+{
+    struct host *host = set_up(0);
+    host_set_cell(host, 1, 0, 0, 100, 1);
+    size_t size = store_buffered_size(host->store);
+    for (uint64_t tick = 2; tick < 1000; tick++) {
+        host_set_cell(host, 1, 0, 0, 100 - tick % 7, tick);
+    }
+    host_set_cell(host, 1, 0, 0, 50, 500); /* Late, as from another cluster. */
+    cr_assert_eq(store_buffered_size(host->store), size);
+
+    struct table table = table_with_id(1);
+    struct cell_source *cells = store_read_row(host->store, &table, ROW_ZERO, 0);
+    CHECK_BYTES(cells->next(cells)->value, filler(999, 100 - 999 % 7));
+    cr_assert_null(cells->next(cells));
+    tear_down(host);
+}
