@@ -341,6 +341,11 @@ bool database_checkpoint(struct database *database, bool truncate)
     return result == SQLITE_OK && copied == total;
 }
 
+uint64_t database_size(struct database *database)
+{
+    return query_number(database, "PRAGMA page_count") * DATABASE_PAGE_SIZE;
+}
+
 void database_release_memory(struct database *database)
 {
     release_pages(database);

@@ -92,6 +92,9 @@ bool database_shrink(struct database *database, size_t spare_size);
  * whether it did all that was asked. */
 bool database_checkpoint(struct database *database, bool truncate);
 
+/* With what is in the WAL. */
+uint64_t database_size(struct database *database);
+
 void database_release_memory(struct database *database);
 
 /* The main file, through SQLite's own handle: closing any other would drop the process's locks. */

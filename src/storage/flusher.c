@@ -22,7 +22,7 @@ double flusher_fill(const struct flusher *flusher)
 {
     const struct write_buffer *active = &flusher->store->active;
     size_t size = MAX(write_buffer_size(active), active->log_size / LOG_BYTES_PER_BUFFER_BYTE);
-    return (double)size / (double)flusher->store->options.write_buffer_size;
+    return (double)size / (double)flusher->store->write_buffer_size;
 }
 
 static void freeze(struct flusher *flusher)

@@ -6,11 +6,16 @@
 #include "storage/keys.h"
 #include "storage/store_internal.h"
 
-#define DEFAULT_WRITE_BUFFER_SIZE (32 * MIB)
+#define SMALLEST_WRITE_BUFFER_SIZE (32 * MIB)
+#define LARGEST_WRITE_BUFFER_SIZE (80 * MIB)
 #define REWRITTEN_PIECE_SIZE (256 * KIB)
 
 /* A copy under this name is whole and synced, and must replace the database. */
 #define COMPLETE_COPY_FILE "copy.complete"
+
+enum {
+    DATABASE_BYTES_PER_BUFFER_BYTE = 16
+};
 
 static void note_complete_copy(void *context, const char *name)
 {
@@ -61,11 +66,22 @@ static bool make_wal_durable(struct disk *disk, struct status *status)
     return rewritten && disk->sync_directory(disk, status);
 }
 
+/* A flush of scattered rows rewrites most of the database, so a larger one needs larger flushes. */
+static size_t choose_write_buffer_size(struct store *store)
+{
+    if (store->options.write_buffer_size != 0) {
+        return store->options.write_buffer_size;
+    }
+    uint64_t share = database_size(&store->snapshot) / DATABASE_BYTES_PER_BUFFER_BYTE;
+    return MIN(MAX(share, SMALLEST_WRITE_BUFFER_SIZE), LARGEST_WRITE_BUFFER_SIZE);
+}
+
 void store_renew_snapshot(struct store *store)
 {
     row_reader_clear(store->row_reader);
     store->flushed_index = database_renew_snapshot(&store->snapshot);
     erasures_load(&store->erasures, &store->snapshot);
+    store->write_buffer_size = choose_write_buffer_size(store);
 }
 
 static bool is_sound(const struct database *database, struct status *status)
@@ -111,9 +127,6 @@ bool store_open(const struct store_options *options, struct store **store_out,
 {
     struct store *store = NEW(struct store);
     store->options = *options;
-    if (options->write_buffer_size == 0) {
-        store->options.write_buffer_size = DEFAULT_WRITE_BUFFER_SIZE;
-    }
     store->active.rows.seed = random_next(&options->runtime->random);
     store->frozen.rows.seed = random_next(&options->runtime->random);
     store->row_reader = row_reader_create(store);

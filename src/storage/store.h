@@ -23,7 +23,7 @@ struct store_options {
     struct disk *disk;
     const struct store_handlers *handlers;
     void *context;
-    size_t write_buffer_size; /* 0 for the default. */
+    size_t write_buffer_size; /* 0 for one that grows with the database. */
 };
 
 /* Creates the database if it is missing. Refuses one that is damaged or of a later format. */

@@ -19,8 +19,9 @@ struct store {
     struct database snapshot;
     struct erasures erasures; /* The snapshot's. */
 
-    uint64_t flushed_index; /* Of the snapshot. */
-    uint64_t last_index;    /* Of the active buffer. */
+    size_t write_buffer_size; /* At which a flush is due. */
+    uint64_t flushed_index;   /* Of the snapshot. */
+    uint64_t last_index;      /* Of the active buffer. */
     struct flusher flusher;
     struct row_reader *row_reader;
     struct buffer key;         /* Scratch. */
