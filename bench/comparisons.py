@@ -188,9 +188,8 @@ COMPARISONS = {
         nodes=3,
     ),
     "etcd-1": Comparison(ETCD, targets(("write conditional read", 2)), in_flight=1),
-    # D and E add rows, so they go last.
     "cassandra": Comparison(
-        CASSANDRA, targets(("ycsb-a ycsb-b ycsb-c ycsb-f ycsb-d ycsb-e", 2)), rows=50_000
+        CASSANDRA, targets(("ycsb-a ycsb-b ycsb-c ycsb-d ycsb-e ycsb-f", 2)), rows=50_000
     ),
     "tablestore": Comparison(
         OWN_GRPC,
