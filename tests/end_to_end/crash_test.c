@@ -6,7 +6,7 @@ enum {
 };
 
 /* `excluded` may be NULL. */
-static void connect_to_nodes(struct site *site, struct traffic *traffic,
+static void connect_to_nodes(struct site *site, struct traffic_source *traffic,
                              const struct deployment_node *excluded)
 {
     for (size_t index = 0; index < site->deployment->node_count; index++) {
@@ -17,7 +17,7 @@ static void connect_to_nodes(struct site *site, struct traffic *traffic,
     }
 }
 
-static void audit_every_node(struct site *site, const struct traffic *traffic)
+static void audit_every_node(struct site *site, const struct traffic_source *traffic)
 {
     for (size_t index = 0; index < site->deployment->node_count; index++) {
         cr_assert_str_eq(traffic_audit(traffic, site_node(site, 0, index)), "");
@@ -29,7 +29,7 @@ static void audit_every_node(struct site *site, const struct traffic *traffic)
 static void crash_every_node_twice(size_t node_count)
 {
     struct site *site = site_start(1, node_count);
-    struct traffic *traffic = traffic_create(site, WRITE_BALLAST);
+    struct traffic_source *traffic = traffic_create(site, WRITE_BALLAST);
     for (int crash = 0; crash < 2; crash++) {
         connect_to_nodes(site, traffic, NULL);
         traffic_run(traffic, WRITES_PER_STAGE);
@@ -56,7 +56,7 @@ TEST(crash, three_nodes_keep_every_acknowledged_write)
 static void kill_leaders(size_t node_count)
 {
     struct site *site = site_start(1, node_count);
-    struct traffic *traffic = traffic_create(site, WRITE_INCREMENT);
+    struct traffic_source *traffic = traffic_create(site, WRITE_INCREMENT);
     for (size_t killed = 0; killed < node_count / 2; killed++) {
         struct deployment_node *leader = deployment_leader(site->deployment, 0);
         connect_to_nodes(site, traffic, leader);
@@ -82,9 +82,9 @@ TEST(crash, two_killed_leaders_of_five_cost_no_error_and_double_nothing)
     kill_leaders(5);
 }
 
-static struct traffic *write_a_little(struct site *site)
+static struct traffic_source *write_a_little(struct site *site)
 {
-    struct traffic *traffic = traffic_create(site, WRITE_INCREMENT);
+    struct traffic_source *traffic = traffic_create(site, WRITE_INCREMENT);
     connect_to_nodes(site, traffic, NULL);
     traffic_finish(traffic);
     return traffic;
@@ -94,7 +94,7 @@ TEST(crash, the_audit_notices_planted_faults)
 {
     struct site *site = site_start(1, 1);
     const struct deployment_node *node = site_node(site, 0, 0);
-    struct traffic *traffic = write_a_little(site);
+    struct traffic_source *traffic = write_a_little(site);
     cr_assert_str_eq(traffic_audit(traffic, node), "");
 
     traffic_destroy(write_a_little(site));

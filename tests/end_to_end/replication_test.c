@@ -6,7 +6,7 @@ enum {
     WRITES_PER_STAGE = 1000
 };
 
-static void write_to(struct traffic *traffic, const struct deployment_node *node)
+static void write_to(struct traffic_source *traffic, const struct deployment_node *node)
 {
     traffic_connect(traffic, node);
     traffic_run(traffic, WRITES_PER_STAGE);
@@ -18,7 +18,7 @@ static void write_to(struct traffic *traffic, const struct deployment_node *node
 TEST(replication, a_cluster_that_was_down_catches_up_by_itself)
 {
     struct site *site = site_start(2, 1);
-    struct traffic *traffic = traffic_create(site, WRITE_SUM);
+    struct traffic_source *traffic = traffic_create(site, WRITE_SUM);
     const struct deployment_node *second = site_node(site, 1, 0);
     site_kill_cluster(site, 1);
     write_to(traffic, site_node(site, 0, 0));
@@ -34,7 +34,7 @@ TEST(replication, a_cluster_that_was_down_catches_up_by_itself)
 TEST(replication, sums_count_once_when_both_clusters_crash_under_load)
 {
     struct site *site = site_start(2, 1);
-    struct traffic *traffic = traffic_create(site, WRITE_SUM);
+    struct traffic_source *traffic = traffic_create(site, WRITE_SUM);
     traffic_connect(traffic, site_node(site, 0, 0));
     traffic_connect(traffic, site_node(site, 1, 0));
     traffic_run(traffic, WRITES_PER_STAGE);

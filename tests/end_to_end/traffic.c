@@ -10,7 +10,7 @@ enum {
 
 /* One client, with one write under way. */
 struct writer {
-    struct traffic *traffic;
+    struct traffic_source *traffic;
     struct grpc_client *client;
     enum write_kind kind;
     size_t row;
@@ -21,7 +21,7 @@ struct connection {
     struct writer writers[WRITERS_PER_NODE];
 };
 
-struct traffic {
+struct traffic_source {
     struct site *site;
     enum write_kind last_kind;
     struct connection connections[MAX_NODES];
@@ -38,7 +38,7 @@ struct traffic {
 
 static void start_write(struct writer *writer);
 
-static void count_acknowledgement(struct traffic *traffic, const struct writer *writer)
+static void count_acknowledgement(struct traffic_source *traffic, const struct writer *writer)
 {
     traffic->acknowledged[writer->kind]++;
     if (writer->kind == WRITE_NEW_ROW) {
@@ -53,7 +53,7 @@ static void on_finished(void *context, const struct status *status, struct bytes
 {
     (void)details;
     struct writer *writer = context;
-    struct traffic *traffic = writer->traffic;
+    struct traffic_source *traffic = writer->traffic;
     traffic->busy_count--;
     if (status->code == STATUS_OK) {
         count_acknowledgement(traffic, writer);
@@ -70,7 +70,7 @@ static void on_finished(void *context, const struct status *status, struct bytes
     }
 }
 
-static struct bytes row_key(const struct traffic *traffic, size_t row)
+static struct bytes row_key(const struct traffic_source *traffic, size_t row)
 {
     return bytes_of_string(arena_format(&traffic->site->arena, "row-%08zu", row));
 }
@@ -78,7 +78,7 @@ static struct bytes row_key(const struct traffic *traffic, size_t row)
 /* Both cells hold the row's key. */
 static void put_new_row(struct writer *writer, struct buffer *message)
 {
-    struct traffic *traffic = writer->traffic;
+    struct traffic_source *traffic = writer->traffic;
     writer->row = traffic->row_acknowledged.size;
     buffer_put_byte(&traffic->row_acknowledged, false);
     struct bytes key = row_key(traffic, writer->row);
@@ -87,7 +87,7 @@ static void put_new_row(struct writer *writer, struct buffer *message)
     bigtable_put_set_cell(message, MUTATE_ROW_MUTATIONS, "b", LITERAL("q"), key);
 }
 
-static void put_ballast(const struct traffic *traffic, struct buffer *message)
+static void put_ballast(const struct traffic_source *traffic, struct buffer *message)
 {
     const char *key =
         arena_format(&traffic->site->arena, "ballast-%zu", traffic->sent[WRITE_BALLAST]);
@@ -134,21 +134,21 @@ static void start_write(struct writer *writer)
     writer->traffic->busy_count++;
 }
 
-struct traffic *traffic_create(struct site *site, enum write_kind last_kind)
+struct traffic_source *traffic_create(struct site *site, enum write_kind last_kind)
 {
-    struct traffic *traffic = NEW(struct traffic);
+    struct traffic_source *traffic = NEW(struct traffic_source);
     traffic->site = site;
     traffic->last_kind = last_kind;
     return traffic;
 }
 
-void traffic_destroy(struct traffic *traffic)
+void traffic_destroy(struct traffic_source *traffic)
 {
     buffer_free(&traffic->row_acknowledged);
     free(traffic);
 }
 
-void traffic_connect(struct traffic *traffic, const struct deployment_node *node)
+void traffic_connect(struct traffic_source *traffic, const struct deployment_node *node)
 {
     struct connection *connection = &traffic->connections[traffic->connection_count++];
     connection->client = grpc_client_open(traffic->site->loop, node->grpc);
@@ -162,14 +162,14 @@ void traffic_connect(struct traffic *traffic, const struct deployment_node *node
     }
 }
 
-void traffic_run(struct traffic *traffic, size_t acknowledgement_count)
+void traffic_run(struct traffic_source *traffic, size_t acknowledgement_count)
 {
     traffic->awaited_count = acknowledgement_count;
     event_loop_run(traffic->site->loop);
     CHECK(traffic->busy_count > 0, "every client failed, the first with %s", traffic->first_error);
 }
 
-void traffic_finish(struct traffic *traffic)
+void traffic_finish(struct traffic_source *traffic)
 {
     traffic->finishing = true;
     event_loop_run(traffic->site->loop);
@@ -179,7 +179,7 @@ void traffic_finish(struct traffic *traffic)
     }
 }
 
-const char *traffic_first_error(const struct traffic *traffic)
+const char *traffic_first_error(const struct traffic_source *traffic)
 {
     return traffic->first_error;
 }
@@ -199,7 +199,8 @@ static bool take_row(struct reader *response, struct bytes key)
     return found;
 }
 
-static const char *audit_rows(const struct traffic *traffic, const struct deployment_node *node)
+static const char *audit_rows(const struct traffic_source *traffic,
+                              const struct deployment_node *node)
 {
     struct reader response = reader_of(site_read(traffic->site, node, "row-"));
     for (size_t row = 0; row < traffic->row_acknowledged.size; row++) {
@@ -211,8 +212,9 @@ static const char *audit_rows(const struct traffic *traffic, const struct deploy
     return bigtable_next_chunk(&response, &stray) ? "a row is partial or was never written" : "";
 }
 
-static const char *audit_counter(const struct traffic *traffic, const struct deployment_node *node,
-                                 enum write_kind kind, const char *row)
+static const char *audit_counter(const struct traffic_source *traffic,
+                                 const struct deployment_node *node, enum write_kind kind,
+                                 const char *row)
 {
     struct reader response = reader_of(site_read(traffic->site, node, row));
     struct chunk newest = {0};
@@ -226,7 +228,7 @@ static const char *audit_counter(const struct traffic *traffic, const struct dep
                         row, total, traffic->acknowledged[kind], traffic->sent[kind]);
 }
 
-const char *traffic_audit(const struct traffic *traffic, const struct deployment_node *node)
+const char *traffic_audit(const struct traffic_source *traffic, const struct deployment_node *node)
 {
     const char *rows = audit_rows(traffic, node);
     const char *sum = audit_counter(traffic, node, WRITE_SUM, "sum");

@@ -13,25 +13,25 @@ enum write_kind {
     WRITE_KIND_COUNT,
 };
 
-struct traffic;
+struct traffic_source;
 
-struct traffic *traffic_create(struct site *site, enum write_kind last_kind);
-void traffic_destroy(struct traffic *traffic);
+struct traffic_source *traffic_create(struct site *site, enum write_kind last_kind);
+void traffic_destroy(struct traffic_source *traffic);
 
 /* Adds clients of one node. A client never resends, and stops at its first error. */
-void traffic_connect(struct traffic *traffic, const struct deployment_node *node);
+void traffic_connect(struct traffic_source *traffic, const struct deployment_node *node);
 
 /* Returns after so many more acknowledgements, with further writes under way. */
-void traffic_run(struct traffic *traffic, size_t acknowledgement_count);
+void traffic_run(struct traffic_source *traffic, size_t acknowledgement_count);
 
 /* Waits for the writes under way, and disconnects every client. */
-void traffic_finish(struct traffic *traffic);
+void traffic_finish(struct traffic_source *traffic);
 
 /* NULL if no client has had one. */
-const char *traffic_first_error(const struct traffic *traffic);
+const char *traffic_first_error(const struct traffic_source *traffic);
 
 /* Reads everything from `node`, after traffic_finish(). Each acknowledged write must be there once,
  * and any other whole or not at all. Returns what is wrong, or "". */
-const char *traffic_audit(const struct traffic *traffic, const struct deployment_node *node);
+const char *traffic_audit(const struct traffic_source *traffic, const struct deployment_node *node);
 
 #endif
