@@ -166,6 +166,7 @@ func (run *run) judge(workloads []workload) error {
 	for _, workload := range workloads {
 		conclude(workload.judge(final))
 	}
+	conclude("replicas: rowboat verify", rig.Rowboat("verify", "--http", run.Nodes[0].HTTP))
 	conclude("databases: SQLite's integrity check, after a clean stop", rig.Each(run.Nodes, stopAndCheck))
 	return errors.Join(failures...)
 }

@@ -55,7 +55,6 @@ func (node *Node) get(ctx context.Context, page string) ([]byte, error) {
 type Status struct {
 	Name string
 	Role string
-	Term int
 }
 
 // Survey is the /status page as this node serves it, by node name.

@@ -75,9 +75,7 @@ func cutInHalf(image []byte) []byte {
 
 // damage stops the node with all its rows in the database's main file, and then spoils a file.
 func damage(t *testing.T, node *rig.Node, pattern string, spoil func([]byte) []byte) {
-	awaitAtMost(t, "what is not in the database", 0, func() int64 {
-		return max(damagedRows*damagedSize-rig.FileSize(node.Database()), node.WALSize())
-	})
+	awaitCheckpoint(t, node.Database(), damagedRows*damagedSize)
 	must(t, node.Stop())
 	paths, err := filepath.Glob(filepath.Join(node.Data, pattern))
 	must(t, err)
@@ -125,4 +123,12 @@ func TestDamageStopsTheNodeWithAdviceThatWorks(t *testing.T) {
 			must(t, rig.CheckFilled(patient(t), node.Table(), damagedRows, damagedSize))
 		})
 	}
+}
+
+func TestAWipedNodeCannotComeBackAsItself(t *testing.T) {
+	node := start(t, threeNodes).Nodes[0]
+	node.Kill()
+	must(t, os.RemoveAll(node.Data))
+	must(t, node.Launch(true))
+	expectHalt(t, node, "another data directory", "rowboat member remove")
 }

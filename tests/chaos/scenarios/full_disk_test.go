@@ -125,10 +125,7 @@ func TestDroppingRowsMakesRoomOnADiskThatTheyFilled(t *testing.T) {
 	volume := mountVolume(t, node)
 	must(t, deployment.Start())
 	must(t, rig.Fill(node.Table(), 24, rig.MiB))
-	database := filepath.Join(volume, filepath.Base(node.Database()))
-	awaitAtMost(t, "what is not in the database", 0, func() int64 {
-		return max(24*rig.MiB-rig.FileSize(database), rig.FileSize(database+"-wal"))
-	})
+	awaitCheckpoint(t, filepath.Join(volume, filepath.Base(node.Database())), 24*rig.MiB)
 	fillVolume(t, volume, 185*rig.MiB) // A little less than a node keeps in reserve.
 	awaitRefusal(t, node)
 
@@ -146,6 +143,7 @@ func TestAFullFollowerCostsNothingAndAFullClusterRefusesWrites(t *testing.T) {
 	leader := leaderOf(t, deployment.Nodes)
 	follower := rig.Without(deployment.Nodes, leader)[0]
 	follower.Controls.SetDiskRoom(rig.DiskFull)
+	awaitLog(t, follower, "nearly full")
 	must(t, rig.Fill(leader.Table(), 100, 100_000))
 	must(t, rig.CheckFilled(patient(t), follower.Table(), 100, 100_000))
 	follower.Controls.SetDiskRoom(rig.DiskAsItIs)

@@ -73,6 +73,7 @@ func expectRows(t *testing.T, scan grpc.ClientStream, count int) {
 
 // A thousand scans of 50 MB would take 50 GB if the node ran ahead of them.
 func TestScansThatAreNotReadCostBoundedMemoryAndHoldNothingUp(t *testing.T) {
+	heavy(t)
 	const rows, size = 200, 250_000
 	node := start(t, oneNode).Nodes[0]
 	must(t, rig.Fill(node.Table(), rows, size))
@@ -160,6 +161,7 @@ func flood(t *testing.T, node *rig.Node) (writes []rig.Write) {
 }
 
 func TestAnOverloadedNodePushesBackAndStaysUp(t *testing.T) {
+	heavy(t)
 	node := start(t, oneNode).Nodes[0]
 	peakMemory := rig.WatchPeak(node.Memory)
 	writes := flood(t, node)

@@ -1,7 +1,9 @@
 package scenarios
 
 import (
+	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strconv"
 	"testing"
@@ -23,12 +25,8 @@ func count(t *testing.T, node *rig.Node, rows string) func() int64 {
 	}
 }
 
-func awaitSome(t *testing.T, what string, measure func() int64) {
-	t.Helper()
-	awaitAtMost(t, "the lack of "+what, 0, func() int64 { return 1 - measure() })
-}
-
 func TestTheLogAndTheWALShrinkOnceAFollowerHasItsCopy(t *testing.T) {
+	heavy(t)
 	const rows, size, logLimit = 80, rig.MiB, 150 * rig.MiB
 	deployment := start(t, threeNodes)
 	leader := leaderOf(t, deployment.Nodes)
@@ -42,9 +40,12 @@ func TestTheLogAndTheWALShrinkOnceAFollowerHasItsCopy(t *testing.T) {
 	awaitAtMost(t, "the log without a follower", logLimit, leader.LogSize)
 
 	// The copy begins, and crawls while as much again is written.
-	must(t, absent.Start())
 	absent.Controls.DelaySyncs(time.Second)
-	awaitSome(t, "a copy", func() int64 { return rig.FileSize(filepath.Join(absent.Data, "*copy*")) })
+	must(t, absent.Start())
+	must(t, rig.Eventually(func(context.Context) error {
+		_, err := os.Stat(filepath.Join(absent.Data, "copy.partial"))
+		return err
+	}))
 	fillTwice()
 	if leader.LogSize() <= logLimit {
 		t.Error("the log was not held for the copy")
@@ -73,10 +74,11 @@ func TestTheChangeLogAndTombstonesWaitForAClusterAndThenGo(t *testing.T) {
 	for number := range rows {
 		must(t, rig.Delete(patient(t), near.Table(), rig.BulkRow(number)))
 	}
-	awaitSome(t, "tombstones", count(t, near, tombstones))
-	awaitAtMost(t, "the WAL", 0, near.WALSize)
-	if rig.FileSize(near.Database()) < rows*size {
-		t.Error("the change log has not waited")
+	near.Controls.SetClock(40 * 24 * time.Hour) // Age must not count.
+	must(t, rig.Delete(patient(t), near.Table(), "a month later"))
+	awaitCheckpoint(t, near.Database(), rows*size)
+	if count(t, near, changeLog)() == 0 || count(t, near, tombstones)() == 0 {
+		t.Error("the change log or the tombstones have not waited")
 	}
 
 	deployment.Heal()

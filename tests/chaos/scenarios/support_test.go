@@ -16,6 +16,13 @@ var (
 	threeNodes = rig.Shape{Clusters: 1, Nodes: 3}
 )
 
+// heavy marks a test that moves hundreds of megabytes.
+func heavy(t *testing.T) {
+	if testing.Short() {
+		t.Skip("heavy")
+	}
+}
+
 func must(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
@@ -79,6 +86,14 @@ func awaitAtMost(t *testing.T, what string, limit int64, measure func() int64) {
 		}
 		return nil
 	}))
+}
+
+// awaitCheckpoint waits until the database's main file has so many bytes, and its WAL none.
+func awaitCheckpoint(t *testing.T, database string, size int64) {
+	t.Helper()
+	awaitAtMost(t, "what is not in the main file", 0, func() int64 {
+		return max(size-rig.FileSize(database), rig.FileSize(database+"-wal"))
+	})
 }
 
 func expectUnder(t *testing.T, what string, size, limit int64) {
