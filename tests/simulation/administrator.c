@@ -297,6 +297,20 @@ static void name_newcomer(struct administrator *administrator, const char *clust
     };
 }
 
+/* Most of a cluster's founders, on empty disks, cannot be told from a new deployment. */
+static bool most_founders_remain(const struct host *founder)
+{
+    const struct world *world = founder->world;
+    size_t founders = 0;
+    size_t remaining = 0;
+    for (size_t index = 0; index < founder->configured.node_count; index++) {
+        const struct host *host = world->hosts[index];
+        founders += host->cluster_id == founder->cluster_id;
+        remaining += host->cluster_id == founder->cluster_id && !host->dismissed;
+    }
+    return 2 * remaining > founders;
+}
+
 /* A founder may be started again by mistake, on its empty disk. It must then do no harm. */
 static void wipe(struct host *victim)
 {
@@ -304,11 +318,11 @@ static void wipe(struct host *victim)
     world_trace(world, "%s loses its disk", victim->name);
     host_scrap(victim);
     host_wipe(victim);
-    if (victim->configured.version == 0 && one_in(world, 2)) {
+    victim->dismissed = true;
+    if (victim->configured.version == 0 && one_in(world, 2) && most_founders_remain(victim)) {
         victim->scrapped = false;
         timer_start(&victim->restart, draw_duration(world, SECOND));
     }
-    victim->dismissed = true;
 }
 
 /* A cluster that is given up for dead may only be out of reach. */
