@@ -6,6 +6,9 @@
 #include "node/sequencer.h"
 #include "storage/copier.h"
 
+/* A large batch is applied in one step. This allows for a slow machine. */
+#define PAUSE_PER_MIB (10 * MILLISECOND)
+
 static void save_machine(void *context)
 {
     struct node *node = context;
@@ -36,6 +39,9 @@ static bool apply(void *context, uint64_t index, struct bytes payload)
         runtime_halt(node->runtime, &failure);
     }
     store_end_entry(node->store, index, payload.size);
+    if (batch.staged_size > 0) {
+        consensus_expect_pause(node->consensus, (int64_t)(batch.staged_size / MIB) * PAUSE_PER_MIB);
+    }
     if (batch.id.node_id != 0) {
         sequencer_applied(node, &batch);
     }

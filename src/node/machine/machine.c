@@ -180,6 +180,7 @@ static bool apply_entry(struct machine *machine, const struct payload *payload,
         return complete_batch(machine, payload, batch);
     }
     stage_part(machine, payload);
+    batch->staged_size = (payload->part_number + 1) * payload->operations.size;
     return true;
 }
 

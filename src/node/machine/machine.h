@@ -40,6 +40,7 @@ struct applied_batch {
     struct batch_id id;   /* Its node is 0 if the entry completed none. */
     bool answered;        /* Otherwise its sender no longer waits. */
     struct bytes outcome; /* Valid until the next entry. */
+    size_t staged_size;   /* Of the parts so far, if the entry was one of a large batch's first. */
 };
 
 /* Reads the state from the store, which it borrows; that of a new store is the topology's founding

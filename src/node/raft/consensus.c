@@ -411,6 +411,11 @@ void consensus_suspect(struct consensus *consensus, uint32_t node_id)
     }
 }
 
+void consensus_expect_pause(struct consensus *consensus, int64_t pause_micros)
+{
+    core_expect_pause(consensus->core, pause_micros);
+}
+
 static struct bytes join(struct buffer *joined, const struct bytes *parts, size_t part_count)
 {
     if (part_count == 1) {

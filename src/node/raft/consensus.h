@@ -105,6 +105,10 @@ void consensus_receive(struct consensus *consensus, uint32_t sender_id, struct b
 /* A hint that the connection to a member broke. If it was the leader, an election starts sooner. */
 void consensus_suspect(struct consensus *consensus, uint32_t node_id);
 
+/* A hint that applying the next entries may hold up every member for this long, which is then no
+ * reason for an election. May be called from `apply`. */
+void consensus_expect_pause(struct consensus *consensus, int64_t pause_micros);
+
 /* Copies the parts into one entry, which may or may not commit. Entries submitted in one turn
  * share a write and a sync. Returns false, having done nothing, if the node is not `ready`, its
  * disk is full, or too many bytes await commit and delivery. */

@@ -6,7 +6,6 @@
 
 /* Guard 11: a leader ignores a follower for this long if one marker overtakes another. */
 #define MARKER_TIMEOUT ELECTION_TIMEOUT
-#define SUSPICIOUS_ELECTION_TIMEOUT HEARTBEAT_INTERVAL
 
 /* Starting */
 
@@ -117,6 +116,10 @@ void core_tick(struct core *core)
     if (core_now(core) >= core->suspicious_until) {
         core_end_suspicion(core);
     }
+    if (core->pause != 0 && core_now(core) >= core->pause_until) {
+        core->pause = 0;
+        core_set_election_timeout(core);
+    }
     /* An early timeout would make a leader stop pipelining to followers that had no time to
      * answer. */
     if (core_now(core) >= core_deadline(core)) {
@@ -129,8 +132,15 @@ void core_suspect_leader(struct core *core)
 {
     if (!core->state.leading) {
         core->suspicious_until = core_now(core) + ELECTION_TIMEOUT;
-        raft_set_election_timeout(&core->raft, SUSPICIOUS_ELECTION_TIMEOUT / MILLISECOND);
+        core_set_election_timeout(core);
     }
+}
+
+void core_expect_pause(struct core *core, int64_t pause_micros)
+{
+    core->pause = MAX(core->pause, pause_micros);
+    core->pause_until = core_now(core) + 2 * (ELECTION_TIMEOUT + core->pause);
+    core_set_election_timeout(core);
 }
 
 static void finish_install(struct core *core)

@@ -80,6 +80,9 @@ void core_synced(struct core *core, const struct synced *synced);
 /* The leader may be gone: campaign early unless it is heard from. */
 void core_suspect_leader(struct core *core);
 
+/* For a while, the other members may be silent for this much longer than usual. */
+void core_expect_pause(struct core *core, int64_t pause_micros);
+
 /* The highest index at which a marker may be taken now. */
 uint64_t core_marker_limit(const struct core *core);
 

@@ -27,6 +27,8 @@ struct core {
     int64_t leader_heard_at;
     uint64_t leader_heard_term;
     int64_t suspicious_until; /* 0 unless the election timeout is shortened. */
+    int64_t pause;            /* Lengthens the election timeout, until `pause_until`. */
+    int64_t pause_until;
 
     struct held_message *held;
     size_t held_count;
@@ -65,5 +67,6 @@ void core_update_hold(struct core *core);
 void core_submit_entry(struct core *core, enum entry_type type, struct bytes payload);
 void core_report_changes_through(struct core *core, uint64_t committed_index);
 void core_end_suspicion(struct core *core);
+void core_set_election_timeout(struct core *core);
 
 #endif

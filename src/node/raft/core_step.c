@@ -209,11 +209,18 @@ void core_report_changes_through(struct core *core, uint64_t committed_index)
     }
 }
 
+void core_set_election_timeout(struct core *core)
+{
+    int64_t timeout =
+        core->suspicious_until != 0 ? HEARTBEAT_INTERVAL : ELECTION_TIMEOUT + core->pause;
+    raft_set_election_timeout(&core->raft, (unsigned)(timeout / MILLISECOND));
+}
+
 void core_end_suspicion(struct core *core)
 {
     if (core->suspicious_until != 0) {
         core->suspicious_until = 0;
-        raft_set_election_timeout(&core->raft, ELECTION_TIMEOUT / MILLISECOND);
+        core_set_election_timeout(core);
     }
 }
 

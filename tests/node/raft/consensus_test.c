@@ -116,6 +116,26 @@ TEST(consensus, a_returning_or_suspicious_node_does_not_depose_the_leader)
     cluster_destroy(cluster);
 }
 
+TEST(consensus, an_expected_pause_causes_no_election_but_a_later_one_does)
+{
+    struct cluster *cluster = settled_cluster(1, 3, 0);
+    struct test_node *leader = cluster_leader(cluster);
+    uint64_t term = node_state(leader)->term;
+    for (size_t index = 0; index < cluster->node_count; index++) {
+        consensus_expect_pause(cluster->nodes[index].consensus, 3 * SECOND);
+    }
+    simulated_network_isolate(cluster->network, leader->id, true);
+    simulator_run_for(&cluster->simulator, 3 * SECOND);
+    simulated_network_heal(cluster->network);
+    simulator_run_for(&cluster->simulator, 20 * SECOND);
+    cr_assert(node_state(leader)->ready && node_state(leader)->term == term);
+
+    simulated_network_isolate(cluster->network, leader->id, true);
+    simulator_run_for(&cluster->simulator, 3 * SECOND);
+    cr_assert_gt(node_state(cluster_leader(cluster))->term, term);
+    cluster_destroy(cluster);
+}
+
 TEST(consensus, a_leader_that_is_cut_off_confirms_no_read)
 {
     struct cluster *cluster = settled_cluster(1, 3, 0);
