@@ -76,7 +76,8 @@ func (series *series) takeTurn() (current *row, turn int, lastSeen int64) {
 }
 
 // record times a call, which fills in the operation's answer, and adds it to the row's history.
-func (series *series) record(random *rand.Rand, row *row, operation *check.Operation, call func(context.Context) error) {
+func (series *series) record(random *rand.Rand, row *row, operation *check.Operation,
+	call func(context.Context) error) {
 	operation.Start = series.run.now()
 	operation.Outcome = series.run.attempt(random, call)
 	operation.End = series.run.now()

@@ -42,7 +42,8 @@ func (registers *registers) read(random *rand.Rand, node *rig.Node) {
 }
 
 // swap makes the mutation conditional on the row's value, which for 0 means on its absence.
-func swap(ctx context.Context, table *bigtable.Table, key string, expected int64, mutation *bigtable.Mutation) (bool, error) {
+func swap(ctx context.Context, table *bigtable.Table, key string, expected int64,
+	mutation *bigtable.Mutation) (bool, error) {
 	hasValue := bigtable.ValueRangeFilter(encode(expected), encode(expected+1))
 	conditional := bigtable.NewCondMutation(hasValue, mutation, nil)
 	if expected == 0 {

@@ -76,7 +76,8 @@ func rejoin(deployment *rig.Deployment, megabytes int) error {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), time.Hour)
 	defer cancel()
-	err = errors.Join(rig.CheckFilled(ctx, wiped.Table(), rowCount, rejoinValueSize), rig.CheckWritten(wiped.Table(), writes))
+	table := wiped.Table()
+	err = errors.Join(rig.CheckFilled(ctx, table, rowCount, rejoinValueSize), rig.CheckWritten(table, writes))
 	if err != nil {
 		return explain(err, "reading from %s", wiped)
 	}

@@ -32,7 +32,8 @@ func connectWithWindow(t *testing.T, node *rig.Node, window int32, options ...gr
 }
 
 // stallScans starts scans of the filled rows, and returns once the first of them has been answered.
-func stallScans(t *testing.T, node *rig.Node, client *rig.Client, cluster string, count int) (scans []grpc.ClientStream) {
+func stallScans(t *testing.T, node *rig.Node, client *rig.Client, cluster string,
+	count int) (scans []grpc.ClientStream) {
 	filled := &bigtablepb.RowRange{EndKey: &bigtablepb.RowRange_EndKeyOpen{EndKeyOpen: []byte("c")}}
 	request := &bigtablepb.ReadRowsRequest{
 		TableName: rig.TableName, AppProfileId: cluster,
