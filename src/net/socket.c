@@ -152,7 +152,8 @@ static bool start_listening(struct listener *listener, struct event_loop *loop, 
     uv_getaddrinfo_t lookup;
     int error = resolve(loop, &address, &lookup, NULL);
     if (error != 0) {
-        return FAIL(status, STATUS_INVALID_ARGUMENT, "%s", uv_strerror(error));
+        /* A name server may only be down, so a supervisor should try again. */
+        return FAIL(status, STATUS_UNAVAILABLE, "%s", uv_strerror(error));
     }
     bool listening = (secure || check_loopback(lookup.addrinfo, status)) &&
                      listen_on_all(listener, event_loop_uv(loop), lookup.addrinfo, status);

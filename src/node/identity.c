@@ -137,7 +137,8 @@ static bool check_owner(const struct identity *identity, const struct topology *
                     identity->name, name);
     }
     if (identity->beginning == BEGINNING_NEVER) {
-        return FAIL(status, STATUS_FAILED_PRECONDITION,
+        /* The code of a wrong configuration, so that a supervisor stops trying. */
+        return FAIL(status, STATUS_INVALID_ARGUMENT,
                     "data directory %s belongs to a node that has been removed; to join again, "
                     "empty it and run `rowboat member add`",
                     path);

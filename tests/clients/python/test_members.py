@@ -26,6 +26,7 @@ def test_a_cluster_grows_and_shrinks_under_writes(fleet, connect):
         for name in "eabc":  # The leader first, and then the founder.
             fleet.run("member", "remove", name)
             fleet.await_dismissal(name)
+            assert "has been removed" in fleet.run("serve", "--node", name, code=2)
     fleet.await_voters("d")
     assert ledger.read(last) == ledger.rows
     assert "a node that stays" in fleet.run(
