@@ -4,7 +4,6 @@
 #include "tests/simulation/writes.h"
 
 #define LONGEST_PAUSE (3 * SECOND)
-#define LONGEST_OUTAGE (12 * SECOND)
 #define ROOMY_DISK (UINT64_C(1) << 40)
 
 struct storm {
@@ -42,7 +41,7 @@ static void repair_disks(void *context)
 static void repair_later(struct storm *storm, struct timer *repair)
 {
     if (!repair->armed) {
-        timer_start(repair, draw_duration(storm->world, LONGEST_OUTAGE));
+        timer_start(repair, draw_duration(storm->world, storm->world->settings.longest_outage));
     }
 }
 
@@ -54,7 +53,7 @@ static void crash(struct host *host, bool loses_power, int64_t longest_outage)
 
 static void crash_one(struct storm *storm, struct host *host)
 {
-    crash(host, one_in(storm->world, 2), LONGEST_OUTAGE / 2);
+    crash(host, one_in(storm->world, 2), storm->world->settings.longest_outage / 2);
 }
 
 static void black_out(struct storm *storm, struct host *victim)

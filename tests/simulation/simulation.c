@@ -48,6 +48,12 @@ static void draw_settings(struct world *world)
     settings->key_count = MAX_ROWS_PER_WRITE + draw(world, MAX_KEY_COUNT - MAX_ROWS_PER_WRITE + 1);
     settings->clock_skew = one_in(world, 4) ? MINUTE : 10 * MILLISECOND;
     settings->storm_duration = 2 * SECOND + (int64_t)draw(world, 10 * SECOND);
+    settings->longest_outage = 12 * SECOND;
+    /* Enough for the product's timeouts to run out. */
+    if (one_in(world, 8)) {
+        settings->storm_duration += 25 * SECOND;
+        settings->longest_outage = 2 * MINUTE;
+    }
     settings->call_interval = settings->storm_duration / (int64_t)(40 + draw(world, 120));
     settings->fault_interval = settings->storm_duration / (int64_t)(2 + draw(world, 14));
     /* Enough for a batch that takes several entries. Such runs are slow, and so are kept short. */

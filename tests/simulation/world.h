@@ -42,6 +42,7 @@ struct settings {
     int64_t call_interval;
     int64_t fault_interval;
     int64_t storm_duration;
+    int64_t longest_outage;
 };
 
 /* A request to a host. One that is cancelled, or whose host dies, finishes with UNKNOWN. */
