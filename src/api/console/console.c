@@ -3,9 +3,9 @@
 #include <microhttpd.h>
 
 #include "api/auth/token_exchange.h"
+#include "api/console/admin.h"
 #include "api/console/catalog_page.h"
 #include "api/console/metrics_page.h"
-#include "api/console/admin.h"
 #include "api/console/origin.h"
 #include "api/console/rows_page.h"
 #include "api/console/status_page.h"
