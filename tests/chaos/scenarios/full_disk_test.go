@@ -87,7 +87,9 @@ func TestAFullDiskRefusesWritesServesReadsAndRecovers(t *testing.T) {
 	writer := startWriter(t, node)
 	must(t, rig.Fill(node.Table(), 100, 100_000))
 
+	node.Signal(syscall.SIGSTOP) // Or it might flush its rows while there is still room.
 	empty := fillVolume(t, volume, 0)
+	node.Signal(syscall.SIGCONT)
 	awaitLog(t, node, "nearly full")
 	awaitRefusal(t, node)
 	awaitLog(t, node, "trying again until there is space") // The rows could not be flushed.

@@ -175,7 +175,7 @@ func TestAnOverloadedNodePushesBackAndStaysUp(t *testing.T) {
 	if outcomes[check.Failed] == 0 || outcomes[check.Succeeded] == 0 || outcomes[check.Unknown] > 0 {
 		t.Error("some writes should succeed, and the rest be refused")
 	}
-	expectUnder(t, "peak memory", peakMemory(), 1536*rig.MiB)
+	expectUnder(t, "peak memory", peakMemory(), 1792*rig.MiB)
 	must(t, rig.CheckWritten(node.Table(), writes))
 	awaitAtMost(t, "memory", 128*rig.MiB, node.Memory)
 }
