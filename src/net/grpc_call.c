@@ -3,6 +3,7 @@
 
 #define MAX_SPARE_CALLS 256
 #define MAX_SPARE_BUFFER_SIZE (16 * KIB)
+#define RESET_GRACE (100 * MILLISECOND)
 
 /* NULL for a state in which calls do not queue. */
 static struct grpc_call_list *queue_for(struct grpc_session *session, enum grpc_call_state state)
@@ -63,10 +64,22 @@ void grpc_call_abort(struct grpc_call *call, const struct status *status)
     }
 }
 
-static void on_deadline(void *call)
+static void expire(void *call)
 {
     static const struct status expired = {STATUS_DEADLINE_EXCEEDED, "the deadline has passed"};
     grpc_call_abort(call, &expired);
+}
+
+/* A client takes a reset for a cancellation, unless its own clock has passed the deadline too. */
+static void on_deadline(void *context)
+{
+    struct grpc_call *call = context;
+    if (grpc_response_unsent(call) == 0) {
+        expire(call);
+        return;
+    }
+    timer_init(&call->deadline, call->deadline.runtime, expire, call);
+    timer_start(&call->deadline, RESET_GRACE);
 }
 
 static void on_writable(void *context)
