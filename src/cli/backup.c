@@ -1,7 +1,7 @@
 /* backup.c: `rowboat backup` copies a running deployment's data into a file. */
-#include <inttypes.h>
 #include <unistd.h>
 
+#include "api/auth/encoding.h"
 #include "cli/action.h"
 #include "cli/backup_file.h"
 #include "cli/dialogue.h"
@@ -45,7 +45,7 @@ static bool back_up(struct order *order, struct status *status)
         return false;
     }
     const char *checksum =
-        dialogue_format_hex(bytes_of(summary.checksum, sizeof summary.checksum), &order->arena);
+        hex_format(bytes_of(summary.checksum, sizeof summary.checksum), &order->arena);
     dialogue_conclude(
         remote->as_json,
         json_pack("{s:I, s:I, s:s}", "time_micros", (json_int_t)summary.time, "database_bytes",

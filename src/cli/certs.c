@@ -46,7 +46,7 @@ struct order {
     struct config config;
     const char *node;
     struct host_list extra_hosts;
-    int days;
+    size_t days;
     struct certified_key authority;
 };
 
@@ -82,15 +82,6 @@ static bool parse_hosts(struct order *order, const char *text, struct status *st
         }
     }
     return true;
-}
-
-static bool parse_days(struct order *order, const char *text, struct status *status)
-{
-    char *end = "";
-    long days = text == NULL ? DEFAULT_DAYS : strtol(text, &end, 10);
-    order->days = (int)days;
-    return (*end == '\0' && days >= 1 && days <= MAX_DAYS) ||
-           INVALID("--days must be from 1 to %d", MAX_DAYS);
 }
 
 /* A renewal must not lock out clients that dial by a name given only the first time. */
@@ -133,7 +124,8 @@ static bool take_order(char **arguments, struct order *order, struct status *sta
     };
     return subcommand_parse(arguments, table, COUNT_OF(table), status) &&
            subcommand_load_secure_config(path, &order->config, status) &&
-           parse_hosts(order, hosts, status) && parse_days(order, days, status) &&
+           parse_hosts(order, hosts, status) &&
+           subcommand_parse_number("--days", days, MAX_DAYS, &order->days, status) &&
            parse_node(order, node, status);
 }
 
@@ -175,7 +167,7 @@ static bool issue(struct order *order, const char *name, struct status *status)
         return false;
     }
     struct certified_key pair =
-        certified_key_for_node(&order->authority, name, list.hosts, list.count, order->days);
+        certified_key_for_node(&order->authority, name, list.hosts, list.count, (int)order->days);
     bool saved = save(&pair, config_key_paths(&order->config, name, arena), status);
     certified_key_free(&pair);
     return saved;
@@ -198,7 +190,7 @@ static bool issue_missing(struct order *order, struct status *status)
 
 static enum exit_code run_certs(char **arguments)
 {
-    struct order order = {0};
+    struct order order = {.days = DEFAULT_DAYS};
     struct status status;
     bool done =
         take_order(arguments, &order, &status) && prepare_authority(&order, &status) &&

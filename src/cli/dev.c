@@ -29,18 +29,6 @@ static const char HELP[] =
     "A node that you kill stays down until you bring it back with:\n"
     "  rowboat serve --config DIR/rowboat.conf --node NAME\n";
 
-/* Leaves the number alone if the option was not given. */
-static bool parse_number(const char *name, const char *text, int limit, size_t *number,
-                         struct status *status)
-{
-    const char *problem = NULL;
-    if (text != NULL) {
-        *number = (size_t)strtonum(text, 1, limit, &problem);
-    }
-    return problem == NULL ||
-           FAIL(status, STATUS_INVALID_ARGUMENT, "%s must be a number from 1 to %d", name, limit);
-}
-
 static bool parse_options(char **arguments, const char **data_out, struct loopback_shape *shape,
                           struct status *status)
 {
@@ -62,8 +50,9 @@ static bool parse_options(char **arguments, const char **data_out, struct loopba
             return FAIL(status, STATUS_INVALID_ARGUMENT, "--nodes must be 1, 3 or 5");
         }
     }
-    return parse_number("--clusters", clusters, MAX_CLUSTERS, &shape->cluster_count, status) &&
-           parse_number("--port", port, UINT16_MAX, &shape->first_port, status);
+    return subcommand_parse_number("--clusters", clusters, MAX_CLUSTERS, &shape->cluster_count,
+                                   status) &&
+           subcommand_parse_number("--port", port, UINT16_MAX, &shape->first_port, status);
 }
 
 /* A node left running would answer for the one that cannot start in its place. */

@@ -15,15 +15,6 @@ enum {
     SECONDS_BETWEEN_LOGGED_LINES = 10,
 };
 
-const char *dialogue_format_hex(struct bytes value, struct arena *arena)
-{
-    char *text = arena_allocate_zeroed(arena, 2 * value.size + 1, 1);
-    for (size_t index = 0; index < value.size; index++) {
-        snprintf(&text[2 * index], 3, "%02x", value.data[index]);
-    }
-    return text;
-}
-
 void dialogue_print_json(json_t *object)
 {
     json_t *versioned = json_pack("{s:i}", "version", OUTPUT_VERSION);

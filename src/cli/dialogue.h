@@ -8,8 +8,6 @@
 #include "base/arena.h"
 #include "base/status.h"
 
-const char *dialogue_format_hex(struct bytes value, struct arena *arena);
-
 /* Takes over the object, and gives it a version if it has none. */
 void dialogue_print_json(json_t *object);
 

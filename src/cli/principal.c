@@ -11,6 +11,7 @@
 #include "base/private_file.h"
 #include "cli/principal_keys.h"
 #include "cli/subcommand.h"
+#include "cli/text_table.h"
 
 #define INVALID(...) FAIL(status, STATUS_INVALID_ARGUMENT, __VA_ARGS__)
 #define TIME_FORMAT "%Y-%m-%dT%H:%M:%SZ"
@@ -183,34 +184,39 @@ static bool remove_one(struct editor *editor, const char *name, char **arguments
     return true;
 }
 
-static void print_principal(const struct principal *principal, int name_width)
+static const char *format_expiry(int64_t expiry, struct arena *arena)
 {
-    char expires[32] = "never";
-    time_t seconds = principal->expiry / SECOND;
+    char text[32] = "never";
+    time_t seconds = expiry / SECOND;
     struct tm fields;
-    if (principal->expiry != INT64_MAX) {
-        strftime(expires, sizeof expires, TIME_FORMAT, gmtime_r(&seconds, &fields));
+    if (expiry != INT64_MAX) {
+        strftime(text, sizeof text, TIME_FORMAT, gmtime_r(&seconds, &fields));
     }
+    return arena_format(arena, "%s", text);
+}
+
+static void add_grants(struct text_table *table, const struct principal *principal)
+{
+    const char *expires = format_expiry(principal->expiry, &table->arena);
     for (size_t index = 0; index < principal->grant_count; index++) {
         const struct grant *grant = &principal->grants[index];
-        struct bytes resource = grant_resource_name(grant);
-        printf("%-*s  %-15s  %-20s  %-7s  %.*s\n", name_width, principal->name,
-               key_kind_name(principal->key_kind), expires, role_name(grant->role),
-               (int)resource.size, resource.data);
+        struct bytes resource = arena_copy(&table->arena, grant_resource_name(grant));
+        text_table_add(table, principal->name);
+        text_table_add(table, key_kind_name(principal->key_kind));
+        text_table_add(table, expires);
+        text_table_add(table, role_name(grant->role));
+        text_table_add(table, (const char *)resource.data);
     }
 }
 
 static void print_table(const struct credentials_file *file)
 {
-    int name_width = (int)strlen("NAME");
+    static const char *const HEADINGS[] = {"NAME", "KIND", "EXPIRES", "ROLE", "RESOURCE"};
+    struct text_table table = text_table_start(HEADINGS, COUNT_OF(HEADINGS));
     for (size_t index = 0; index < file->count; index++) {
-        name_width = MAX(name_width, (int)strlen(file->principals[index].name));
+        add_grants(&table, &file->principals[index]);
     }
-    printf("%-*s  %-15s  %-20s  %-7s  %s\n", name_width, "NAME", "KIND", "EXPIRES", "ROLE",
-           "RESOURCE");
-    for (size_t index = 0; index < file->count; index++) {
-        print_principal(&file->principals[index], name_width);
-    }
+    text_table_print_and_free(&table, stdout);
 }
 
 static bool list(struct editor *editor, char **arguments, struct status *status)

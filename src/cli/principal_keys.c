@@ -19,9 +19,7 @@ static const char *random_text(size_t size, struct arena *arena)
     uint8_t *bytes = arena_allocate(arena, size);
     int result = RAND_priv_bytes(bytes, (int)size);
     ASSERT(result == 1);
-    char *text = arena_allocate(arena, 2 * size + 1);
-    hex_encode(bytes_of(bytes, size), text);
-    return text;
+    return hex_format(bytes_of(bytes, size), arena);
 }
 
 /* Frees `json`. */

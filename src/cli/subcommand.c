@@ -1,5 +1,6 @@
 #include "cli/subcommand.h"
 
+#include <bsd/stdlib.h>
 #include <stdio.h>
 
 #include "base/address.h"
@@ -58,6 +59,16 @@ bool subcommand_parse(char **arguments, const struct command_option *options, si
         }
     }
     return true;
+}
+
+bool subcommand_parse_number(const char *name, const char *text, int limit, size_t *number,
+                             struct status *status)
+{
+    const char *problem = NULL;
+    if (text != NULL) {
+        *number = (size_t)strtonum(text, 1, limit, &problem);
+    }
+    return problem == NULL || INVALID("%s must be a number from 1 to %d", name, limit);
 }
 
 bool subcommand_load_secure_config(const char *path, struct config *config, struct status *status)

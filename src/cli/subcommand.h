@@ -46,6 +46,10 @@ struct command_option {
 bool subcommand_parse(char **arguments, const struct command_option *options, size_t option_count,
                       struct status *status);
 
+/* Reads an option's value, from 1 to `limit`. Leaves the number alone if `text` is NULL. */
+bool subcommand_parse_number(const char *name, const char *text, int limit, size_t *number,
+                             struct status *status);
+
 /* Loads the value of --config, which must have been given, and must have [security]. */
 bool subcommand_load_secure_config(const char *path, struct config *config, struct status *status);
 

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "api/auth/encoding.h"
 #include "cli/dialogue.h"
 #include "cli/verify_readings.h"
 
@@ -102,7 +103,7 @@ static void record_difference(struct audit *audit, struct bytes key)
     struct arena arena = {0};
     json_t *difference =
         json_pack("{s:s, s:s, s:s, s:o}", "table", bytes_quote(audit->table->name).text, "row",
-                  bytes_quote(key).text, "row_hex", dialogue_format_hex(key, &arena), "versions",
+                  bytes_quote(key).text, "row_hex", hex_format(key, &arena), "versions",
                   describe_versions(audit->readings));
     json_array_append_new(audit->verdict.differences, difference);
     arena_free(&arena);

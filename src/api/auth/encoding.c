@@ -22,6 +22,13 @@ void hex_encode(struct bytes value, char *text)
     *text = '\0';
 }
 
+const char *hex_format(struct bytes value, struct arena *arena)
+{
+    char *text = arena_allocate(arena, 2 * value.size + 1);
+    hex_encode(value, text);
+    return text;
+}
+
 static uint8_t to_standard_alphabet(uint8_t character)
 {
     if (character == '-') {

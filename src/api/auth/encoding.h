@@ -14,6 +14,9 @@ struct token_hash token_hash(struct bytes token);
 /* Writes two digits for each byte, and a NUL. */
 void hex_encode(struct bytes value, char *text);
 
+/* The same, into `arena`. */
+const char *hex_format(struct bytes value, struct arena *arena);
+
 /* Takes either alphabet, with or without padding. `arena` owns the result. */
 bool base64_decode(struct bytes text, struct arena *arena, struct bytes *value_out);
 

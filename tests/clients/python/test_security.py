@@ -193,6 +193,8 @@ def test_certs_makes_only_what_is_missing_or_named(tmp_path, port):
     rowboat(tmp_path, "certs", *CONFIG, "--node", "East-4", "--hosts", "db.internal,::1")
     for bad in (("--node", "east-5"), ("--node", "ca", "--hosts", "a"), ("--hosts", "a:1")):
         rowboat(tmp_path, "certs", *CONFIG, *bad, code=2)
+    for days in ("0", "3651", "3x"):
+        rowboat(tmp_path, "certs", *CONFIG, "--node", "east-1", "--days", days, code=2)
     assert before == {path: path.read_bytes() for path in before}
     added, authority = (
         x509.load_pem_x509_certificate((tmp_path / f"certs/{name}.crt").read_bytes())
