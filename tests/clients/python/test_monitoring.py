@@ -86,6 +86,7 @@ def test_an_outage_shows_in_the_metrics_and_the_log(tmp_path, connect, instance)
         http, first = deployment.nodes[0]["http"], connect(deployment.address("cluster-1"))
         log = tmp_path / "dev.log"
         table_name = first.create_table(instance)
+        await_replication(first, table_name)  # Only a node that has been met can be missed.
         with deployment.outage("cluster-2"):
             Raw(first, table_name).mutate(b"key", set_cell())
             wait_until(lambda: "node-1: lost touch with node-2" in log.read_text(), "it is logged")
