@@ -4,9 +4,13 @@
 #include "api/bigtable/data/chunks.h"
 #include "api/bigtable/data/target.h"
 
+/* A slice also ends after this long, since it may wait for the disk at every block. */
+#define SLICE_TIME (MILLISECOND / 2)
+
 /* Work is counted in cells, to bound a slice whose filter lets little through. */
 enum {
     SLICE_WORK = 16384,
+    WORK_PER_CLOCK_READING = 128,
     ROW_WORK = 2,
     SEEK_WORK = 32,
     VALUE_BYTES_PER_WORK = 64,
@@ -19,9 +23,11 @@ struct slice {
     size_t full_size; /* Of the writer's output. */
     struct store *store;
     const struct table *table;
-    struct random *random;
+    struct runtime *runtime;
     int64_t now;
     uint64_t work;
+    uint64_t timed_work; /* When the clock was last read. */
+    int64_t deadline;    /* 0 until it first is. */
 };
 
 /* Stands between a row and the filter, to count what the filter looks at. */
@@ -108,7 +114,8 @@ static bool write_cells(struct slice *slice, struct bytes key, struct cell_sourc
         .row = row,
     };
     struct filter_output output = {.emit = write_cell, .context = &slice->writer};
-    bool ran = filter_run(slice->scan->program, key, &source.base, slice->random, &output, status);
+    bool ran = filter_run(slice->scan->program, key, &source.base, &slice->runtime->random, &output,
+                          status);
     uint64_t input = source.cell_count + source.value_size / VALUE_BYTES_PER_WORK;
     slice->work += input * filter_cost(slice->scan->program) / FILTER_COST_PER_WORK;
     *seen_out = MAX(source.cell_count, slice->writer.cell_count); /* Interleaves repeat cells. */
@@ -140,8 +147,24 @@ static bool read_row(struct slice *slice, struct bytes key, struct cell_source *
     return true;
 }
 
-static bool slice_is_over(const struct slice *slice)
+/* Uses up the slice's work if its time has run out. A read of one row never looks at the clock. */
+static void check_time(struct slice *slice)
 {
+    if (slice->work < slice->timed_work + WORK_PER_CLOCK_READING) {
+        return;
+    }
+    slice->timed_work = slice->work;
+    int64_t now = runtime_now(slice->runtime);
+    if (slice->deadline == 0) {
+        slice->deadline = now + SLICE_TIME;
+    } else if (now >= slice->deadline) {
+        slice->work = SLICE_WORK;
+    }
+}
+
+static bool slice_is_over(struct slice *slice)
+{
+    check_time(slice);
     return scan_is_finished(slice->scan) || slice->work >= SLICE_WORK ||
            slice->writer.output->size >= slice->full_size;
 }
@@ -208,7 +231,7 @@ bool scan_slice(struct scan *scan, struct node *node, size_t size, struct buffer
         .writer = {.output = chunks},
         .full_size = chunks->size + size,
         .store = node_store(node),
-        .random = &node_runtime(node)->random,
+        .runtime = node_runtime(node),
         .now = node_time(node),
     };
     if (!target_find_again(node, scan->table_id, &slice.table, status)) {
