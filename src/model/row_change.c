@@ -202,6 +202,19 @@ static void put_stamped(struct fragment_writer *writer, const struct item *item,
     fragment_put(writer, &stamped);
 }
 
+/* Whether the items are values in read order, none of which replaces another. */
+static bool needs_no_merge(const struct row_change *change)
+{
+    for (size_t index = 1; index < change->count; index++) {
+        const struct item *pair = &change->items[index - 1];
+        if (pair[0].kind != ITEM_VALUE || pair[1].kind != ITEM_VALUE ||
+            item_compare_places(&pair[0], &pair[1]) >= 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static void put_merged(struct row_change *change, uint64_t stamp, struct fragment_writer *writer)
 {
     static const struct horizon everything = {0};
@@ -220,9 +233,11 @@ static void put_merged(struct row_change *change, uint64_t stamp, struct fragmen
 void row_change_finish(struct row_change *change, uint64_t stamp, struct buffer *fragment)
 {
     struct fragment_writer writer = fragment_writer_of(fragment);
-    if (change->count == 1) {
-        put_stamped(&writer, &change->items[0], stamp);
-    } else if (change->count > 1) {
+    if (needs_no_merge(change)) {
+        for (size_t index = 0; index < change->count; index++) {
+            put_stamped(&writer, &change->items[index], stamp);
+        }
+    } else {
         put_merged(change, stamp, &writer);
     }
     if (change->capacity > KEPT_ITEM_CAPACITY) {
