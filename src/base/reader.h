@@ -71,6 +71,9 @@ static inline uint64_t reader_uint64(struct reader *reader)
 
 static inline uint64_t reader_varint(struct reader *reader)
 {
+    if (reader_has_more(reader) && reader->rest.data[0] < 0x80) {
+        return reader_byte(reader);
+    }
     uint64_t value = 0;
     for (unsigned shift = 0; shift < 64; shift += 7) {
         uint8_t byte = reader_byte(reader);
