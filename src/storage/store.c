@@ -14,7 +14,7 @@
 #define COMPLETE_COPY_FILE "copy.complete"
 
 enum {
-    DATABASE_BYTES_PER_BUFFER_BYTE = 16
+    DATABASE_BYTES_PER_BUFFER_BYTE = 2
 };
 
 static void note_complete_copy(void *context, const char *name)
