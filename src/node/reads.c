@@ -53,11 +53,16 @@ static void forget(struct reads *reads, struct catch_up *catch_up)
     free(catch_up);
 }
 
+static void cancel(struct node *node, struct catch_up *catch_up)
+{
+    consensus_cancel_read(node->consensus, &catch_up->read);
+    forget(node->reads, catch_up);
+}
+
 static void abandon(void *holder)
 {
     struct catch_up *catch_up = holder;
-    consensus_cancel_read(catch_up->node->consensus, &catch_up->read);
-    forget(catch_up->node->reads, catch_up);
+    cancel(catch_up->node, catch_up);
 }
 
 static void confirmed(struct consensus_read *read)
@@ -114,8 +119,7 @@ void reads_review(struct node *node)
     for (struct catch_up *catch_up; (catch_up = find_hopeless(node, &failure)) != NULL &&
                                     catch_up->deadline < newest_deadline;) {
         struct request *request = catch_up->request;
-        consensus_cancel_read(node->consensus, &catch_up->read);
-        forget(node->reads, catch_up);
+        cancel(node, catch_up);
         request_finish(request, &failure, BYTES_EMPTY);
     }
 }

@@ -325,7 +325,7 @@ TEST(store, a_full_disk_is_waited_out)
     }
 }
 
-TEST(store, a_failed_sync_halts)
+static struct host *set_up_halted_by_failed_sync(void)
 {
     struct host *host = set_up(0);
     host_expect_halt(host);
@@ -333,18 +333,19 @@ TEST(store, a_failed_sync_halts)
     load_rows(host, 1, 10, 10);
     simulator_run_for(host->simulator, 10 * SECOND);
     cr_assert(host->halted);
+    return host;
+}
+
+TEST(store, a_failed_sync_halts)
+{
+    struct host *host = set_up_halted_by_failed_sync();
     cr_assert_eq(host->flushed_index, 0);
     tear_down(host);
 }
 
 TEST(store, what_a_failed_sync_left_in_the_cache_is_saved_at_the_next_start)
 {
-    struct host *host = set_up(0);
-    host_expect_halt(host);
-    host->disk->syncs_until_failure = 1;
-    load_rows(host, 1, 10, 10);
-    simulator_run_for(host->simulator, 10 * SECOND);
-    cr_assert(host->halted);
+    struct host *host = set_up_halted_by_failed_sync();
     simulated_disk_stop(host->disk);
     store_close(host->store);
     simulated_disk_start(host->disk);
