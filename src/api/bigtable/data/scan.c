@@ -147,7 +147,7 @@ static bool read_row(struct slice *slice, struct bytes key, struct cell_source *
     return true;
 }
 
-/* Uses up the slice's work if its time has run out. A read of one row never looks at the clock. */
+/* Uses up the slice's work if its time has run out. A small read never looks at the clock. */
 static void check_time(struct slice *slice)
 {
     if (slice->work < slice->timed_work + WORK_PER_CLOCK_READING) {
