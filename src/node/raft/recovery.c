@@ -79,6 +79,9 @@ static bool replay_segments(const struct recovery *recovery, uint64_t newest,
         if (!replay_frames(recovery, tail, status)) {
             return false;
         }
+        if (number < newest) {
+            tail->previous = tail->header;
+        }
     }
     return true;
 }

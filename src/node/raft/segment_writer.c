@@ -65,6 +65,19 @@ static bool open_newest(struct segment_writer *writer, struct status *status)
     return writer->disk->open(writer->disk, name.text, false, &writer->file, status);
 }
 
+/* Lets recovery notice the loss of the next segment, whose name must be synced by now. */
+static bool mark_continued(struct disk *disk, struct segment_header header, struct status *status)
+{
+    struct disk_file *file;
+    if (!disk->open(disk, segment_name(header.id.number).text, false, &file, status)) {
+        return false;
+    }
+    header.continued = true;
+    bool marked = sync_header(file, &header, status);
+    file->close(file);
+    return marked;
+}
+
 static bool start_segment(struct segment_writer *writer, struct status *status)
 {
     struct segment_header header = {
@@ -83,10 +96,7 @@ static bool start_segment(struct segment_writer *writer, struct status *status)
     if (!published) {
         return false;
     }
-
-    /* This lets recovery notice if the newest segment goes missing. */
-    writer->header.continued = true;
-    if (writer->file != NULL && !sync_header(writer->file, &writer->header, status)) {
+    if (writer->file != NULL && !mark_continued(writer->disk, writer->header, status)) {
         return false;
     }
     writer->header = header;
@@ -99,6 +109,14 @@ bool segment_writer_create(struct segment_writer *writer, struct status *status)
     writer->header.first_number = 1;
     writer->oldest_number = 1;
     return start_segment(writer, status);
+}
+
+/* A segment with no frames may be one whose start was cut short by a crash. */
+static bool finish_start(struct disk *disk, const struct segment_tail *tail, struct status *status)
+{
+    bool is_doubtful = tail->end == SEGMENT_HEADER_SIZE && tail->previous.id.number != 0;
+    return disk->sync_directory(disk, status) &&
+           (!is_doubtful || mark_continued(disk, tail->previous, status));
 }
 
 bool segment_writer_resume(struct segment_writer *writer, const struct segment_tail *tail,
@@ -118,8 +136,7 @@ bool segment_writer_resume(struct segment_writer *writer, const struct segment_t
     uint64_t offset = tail->last_frame_offset;
     struct bytes last_frame = bytes_of(tail->contents.data + offset, tail->end - offset);
     return write_synced(file, offset, last_frame, status) &&
-           sync_header(file, &writer->header, status) &&
-           writer->disk->sync_directory(writer->disk, status);
+           sync_header(file, &writer->header, status) && finish_start(writer->disk, tail, status);
 }
 
 void segment_writer_close(struct segment_writer *writer)

@@ -26,6 +26,7 @@ struct segment_writer {
 /* The newest segment, as recovery found it. */
 struct segment_tail {
     struct segment_header header;
+    struct segment_header previous; /* Zeroed if the log has no other segment. */
     struct bytes contents;
     uint64_t last_frame_offset; /* Equal to `end` if it has no frames. */
     uint64_t end;

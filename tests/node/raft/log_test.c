@@ -373,6 +373,29 @@ TEST(log, any_missing_or_shortened_segment_is_refused)
     }
 }
 
+static void note_newest(void *context, const char *name)
+{
+    uint64_t *newest = context;
+    *newest = MAX(*newest, segment_number_of(name));
+}
+
+TEST(log, a_missing_segment_is_refused_even_if_a_crash_cut_its_start_short)
+{
+    for (uint64_t steps = 1; steps <= 80; steps++) {
+        struct fixture *fixture = fixture_create(steps);
+        fixture->disk->steps_until_stop = steps;
+        append_and_trim(fixture, 20);
+        crash_and_reopen(fixture);
+
+        struct disk *disk = &fixture->disk->disk;
+        uint64_t newest = 0;
+        cr_assert(disk->list(disk, note_newest, &newest, &fixture->status));
+        cr_assert(disk->remove(disk, segment_name(newest).text, &fixture->status));
+        check_refused(fixture, STATUS_DATA_LOSS, "missing");
+        fixture_destroy(fixture);
+    }
+}
+
 TEST(log, an_unknown_version_is_refused)
 {
     struct fixture *fixture = create_idle_log();
