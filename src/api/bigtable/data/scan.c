@@ -26,8 +26,9 @@ struct slice {
     struct runtime *runtime;
     int64_t now;
     uint64_t work;
-    uint64_t timed_work; /* When the clock was last read. */
-    int64_t deadline;    /* 0 until it first is. */
+    uint64_t timed_work;   /* When the clock was last read. */
+    int64_t first_reading; /* Of the clock. Both are 0 until there is one. */
+    int64_t last_reading;
 };
 
 /* Stands between a row and the filter, to count what the filter looks at. */
@@ -147,26 +148,23 @@ static bool read_row(struct slice *slice, struct bytes key, struct cell_source *
     return true;
 }
 
-/* Uses up the slice's work if its time has run out. A small read never looks at the clock. */
-static void check_time(struct slice *slice)
+/* Reads the clock only now and then, and in a small read never. */
+static bool is_out_of_time(struct slice *slice)
 {
-    if (slice->work < slice->timed_work + WORK_PER_CLOCK_READING) {
-        return;
+    if (slice->work >= slice->timed_work + WORK_PER_CLOCK_READING) {
+        slice->timed_work = slice->work;
+        slice->last_reading = runtime_now(slice->runtime);
+        if (slice->first_reading == 0) {
+            slice->first_reading = slice->last_reading;
+        }
     }
-    slice->timed_work = slice->work;
-    int64_t now = runtime_now(slice->runtime);
-    if (slice->deadline == 0) {
-        slice->deadline = now + SLICE_TIME;
-    } else if (now >= slice->deadline) {
-        slice->work = SLICE_WORK;
-    }
+    return slice->last_reading - slice->first_reading >= SLICE_TIME;
 }
 
 static bool slice_is_over(struct slice *slice)
 {
-    check_time(slice);
     return scan_is_finished(slice->scan) || slice->work >= SLICE_WORK ||
-           slice->writer.output->size >= slice->full_size;
+           slice->writer.output->size >= slice->full_size || is_out_of_time(slice);
 }
 
 /* What is left of the current range. It borrows `last_key`, and may be empty. */
