@@ -25,8 +25,7 @@ struct method_meter *metrics_meter(struct metrics *metrics, const char *protocol
                                    const char *method)
 {
     struct method_meter *meter;
-    SLIST_FOREACH(meter, &metrics->methods, link)
-    {
+    SLIST_FOREACH (meter, &metrics->methods, link) {
         if (strcmp(meter->protocol, protocol) == 0 && strcmp(meter->method, method) == 0) {
             return meter;
         }
@@ -50,8 +49,7 @@ struct traffic metrics_traffic(const struct metrics *metrics)
 {
     struct traffic traffic = {0};
     const struct method_meter *meter;
-    SLIST_FOREACH(meter, &metrics->methods, link)
-    {
+    SLIST_FOREACH (meter, &metrics->methods, link) {
         for (size_t code = 0; code < STATUS_CODE_COUNT; code++) {
             histogram_merge(&traffic.durations, &meter->by_code[code]);
             if (is_fault((enum status_code)code)) {

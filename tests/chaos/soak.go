@@ -198,7 +198,7 @@ func soak(deployment *rig.Deployment, length time.Duration, seed uint64) error {
 	fmt.Printf("Calls: %d succeeded, %d failed, %d unknown\n", run.outcomes[check.Succeeded].Load(),
 		run.outcomes[check.Failed].Load(), run.outcomes[check.Unknown].Load())
 	if len(run.violations) > 0 || run.Crashes() != nil {
-		return errors.Join(run.violations...)
+		return errors.Join(run.violations...) // Closing the deployment reports the crashes.
 	}
 	return run.judge(workloads)
 }

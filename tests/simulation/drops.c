@@ -14,8 +14,7 @@ struct drop {
 static struct drop *find_drop(struct world *world, uint32_t table_id, struct bytes prefix)
 {
     struct drop *drop;
-    SLIST_FOREACH(drop, &world->workload->drops, link)
-    {
+    SLIST_FOREACH (drop, &world->workload->drops, link) {
         if (drop->table_id == table_id && bytes_equal(drop->prefix, prefix)) {
             return drop;
         }

@@ -139,8 +139,7 @@ void edits_verify(const struct host *host)
 {
     struct world *world = host->world;
     const struct edit *edit;
-    SLIST_FOREACH(edit, &world->workload->edits, link)
-    {
+    SLIST_FOREACH (edit, &world->workload->edits, link) {
         size_t count = 0;
         for (struct reader list = reader_of(edits_applied(host)); reader_has_more(&list);) {
             count += reader_uint32(&list) == edit->number;

@@ -13,17 +13,12 @@
 /* Returns what is amiss on a running member, or NULL. */
 typedef const char *inspection(struct host *host);
 
-static bool is_up(const struct host *host)
-{
-    return host->node != NULL && !host->runtime.paused;
-}
-
 static const char *inspect_members(struct world *world, inspection *inspect, struct host **culprit)
 {
     for (size_t index = 0; index < world->host_count; index++) {
         *culprit = world->hosts[index];
         if (!(*culprit)->dismissed) {
-            const char *complaint = is_up(*culprit) ? inspect(*culprit) : "is down";
+            const char *complaint = host_is_up(*culprit) ? inspect(*culprit) : "is down";
             if (complaint != NULL) {
                 return complaint;
             }

@@ -1,5 +1,5 @@
-/* oracle.h: knows every change that any cluster made, and at which entry of its log
- * each cluster took it, and so what any node should hold at any entry. */
+/* oracle.h: knows every change that any cluster made, and at which entry of its log each cluster
+ * took it, and so what any node should hold at any entry. */
 #ifndef ROWBOAT_TESTS_SIMULATION_ORACLE_H
 #define ROWBOAT_TESTS_SIMULATION_ORACLE_H
 
@@ -10,7 +10,6 @@ enum {
     CLUSTER_ID_LIMIT = 12 /* Arrays are indexed by cluster id. */
 };
 
-struct host;
 struct world;
 
 /* An entry of one cluster's log, as its first replica applied it. */

@@ -22,7 +22,7 @@ enum feat {
     FEAT_GRACEFUL_STOP,
     FEAT_HALT,
     FEAT_COPY_INSTALLED,
-    FEAT_MEMBER_ADDED,
+    FEAT_MEMBER_ADDED, /* From here on, each is also a task that the administrator may draw. */
     FEAT_MEMBER_REMOVED,
     FEAT_MEMBER_WIPED,
     FEAT_LEADER_MOVED,

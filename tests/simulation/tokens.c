@@ -57,8 +57,7 @@ void token_generate(struct host *host, const struct table *table)
 void token_check(struct host *host, const struct table *table)
 {
     struct token *token;
-    SLIST_FOREACH(token, &host->world->workload->tokens, link)
-    {
+    SLIST_FOREACH (token, &host->world->workload->tokens, link) {
         if (token->table_id == table->id && token->text.size > 0 && !token->busy &&
             !token->consistent) {
             check(host, table, token);

@@ -91,7 +91,7 @@ struct host *draw_host(struct world *world)
     struct host *running[WORLD_MAX_HOSTS];
     size_t count = 0;
     for (size_t index = 0; index < world->host_count; index++) {
-        if (world->hosts[index]->node != NULL && !world->hosts[index]->runtime.paused) {
+        if (host_is_up(world->hosts[index])) {
             running[count++] = world->hosts[index];
         }
     }

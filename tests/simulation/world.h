@@ -100,7 +100,12 @@ static inline bool one_in(struct world *world, size_t odds)
 /* Up to `limit`, and often far less. */
 int64_t draw_duration(struct world *world, int64_t limit);
 
-/* A host that is running and not paused, or NULL if there is none. */
+static inline bool host_is_up(const struct host *host)
+{
+    return host->node != NULL && !host->runtime.paused;
+}
+
+/* A host that is up, or NULL if there is none. */
 struct host *draw_host(struct world *world);
 
 /* With an empty disk, and down. Copies the topology, whose strings must last. */

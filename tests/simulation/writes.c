@@ -6,8 +6,7 @@
 static struct write *find_write(struct world *world, struct bytes encoded)
 {
     struct write *write;
-    SLIST_FOREACH(write, &world->workload->writes, link)
-    {
+    SLIST_FOREACH (write, &world->workload->writes, link) {
         if (bytes_equal(write->encoded, encoded)) {
             return write;
         }

@@ -92,8 +92,7 @@ static void put_requests(struct exposition *page, const struct metrics *metrics,
                                             const struct histogram *histogram))
 {
     const struct method_meter *meter;
-    SLIST_FOREACH(meter, &metrics->methods, link)
-    {
+    SLIST_FOREACH (meter, &metrics->methods, link) {
         for (enum status_code code = 0; code < STATUS_CODE_COUNT; code++) {
             if (histogram_count(&meter->by_code[code]) > 0) {
                 struct labels labels =

@@ -9,9 +9,7 @@ static struct buffer encode(const struct message *message)
     struct buffer whole = {0};
     struct bytes parts[MESSAGE_MAX_PARTS];
     size_t count = message_encode(message, &head, parts);
-    for (size_t index = 0; index < count; index++) {
-        buffer_append(&whole, parts[index]);
-    }
+    buffer_append_all(&whole, parts, count);
     buffer_free(&head);
     return whole;
 }
