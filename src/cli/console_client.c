@@ -79,8 +79,18 @@ static bool check_answer(CURL *curl, const char *url, struct bytes body, struct 
         return FAIL(status, STATUS_PERMISSION_DENIED, "%s refused: %s (see --token-file)", url,
                     bytes_quote(body).text);
     }
-    return FAIL(status, STATUS_UNAVAILABLE, "%s answered %ld: %s", url, code,
-                bytes_quote(body).text);
+    return FAIL(status, code == 503 ? STATUS_UNAVAILABLE : STATUS_UNKNOWN, "%s answered %ld: %s",
+                url, code, bytes_quote(body).text);
+}
+
+static bool found_nobody(CURL *curl, CURLcode code)
+{
+    long new_connections = 0;
+    long sent_size = 0;
+    curl_easy_getinfo(curl, CURLINFO_NUM_CONNECTS, &new_connections);
+    curl_easy_getinfo(curl, CURLINFO_REQUEST_SIZE, &sent_size);
+    return code == CURLE_COULDNT_RESOLVE_HOST || code == CURLE_COULDNT_CONNECT ||
+           (code == CURLE_OPERATION_TIMEDOUT && new_connections == 0 && sent_size == 0);
 }
 
 /* Posts `upload`, unless it is NULL. */
@@ -109,9 +119,11 @@ static bool fetch(struct console_client *client, const char *address, const char
     CURLcode code = curl_easy_perform(curl);
     const char *reason =
         code == CURLE_UNSUPPORTED_PROTOCOL ? "that is not a node's HTTP port" : cause;
-    bool fetched = code == CURLE_OK
-                       ? check_answer(curl, url, buffer_bytes(body), status)
-                       : FAIL(status, STATUS_UNAVAILABLE, "cannot get %s: %s", url, reason);
+    bool fetched =
+        code == CURLE_OK
+            ? check_answer(curl, url, buffer_bytes(body), status)
+            : FAIL(status, found_nobody(curl, code) ? STATUS_UNAVAILABLE : STATUS_UNKNOWN,
+                   "cannot get %s: %s", url, reason);
     curl_easy_reset(curl);
     free(url);
     return fetched;

@@ -30,7 +30,8 @@ bool console_client_init(struct console_client *client, struct config *config,
 
 void console_client_close(struct console_client *client);
 
-/* Whether GET `path` answers 200. */
+/* Whether GET `path` answers 200. Fails with UNAVAILABLE only if nothing takes the connection, or
+ * the answer is 503. Any other code says nothing about the node. */
 bool console_client_check(struct console_client *client, const char *address, const char *path,
                           struct status *status);
 

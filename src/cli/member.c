@@ -113,16 +113,30 @@ static bool transfer_leader(struct order *order, struct status *status)
     return true;
 }
 
-/* Recovering beside a majority that still serves would leave two histories. */
-static bool check_quorum_is_lost(struct order *order, struct status *status)
+static bool check_has_no_leader(struct remote *remote, const char *address, struct status *status)
 {
-    struct remote *remote = &order->remote;
-    struct status ignored;
-    return !remote_connect(remote, order->local->name, NULL, &ignored) ||
-           !console_client_check(&remote->client, remote->address, "/readyz", &ignored) ||
+    struct status cause;
+    if (console_client_check(&remote->client, address, "/readyz", &cause)) {
+        return FAIL(status, STATUS_FAILED_PRECONDITION,
+                    "the node at %s has a leader, so there is no lost quorum to recover from",
+                    address);
+    }
+    return cause.code == STATUS_UNAVAILABLE ||
            FAIL(status, STATUS_FAILED_PRECONDITION,
-                "the node at %s has a leader, so there is no lost quorum to recover from",
-                remote->address);
+                "cannot tell whether the node at %s has a leader, so stop it or mend this: %s",
+                address, cause.message);
+}
+
+/* Recovering beside a majority that still serves would leave two histories. */
+static bool check_quorum_is_lost(struct remote *remote, struct status *status)
+{
+    const char *address = NULL;
+    for (size_t index = 0; (address = remote_candidate(remote, index)) != NULL; index++) {
+        if (!check_has_no_leader(remote, address, status)) {
+            return false;
+        }
+    }
+    return true;
 }
 
 static bool secede(struct order *order, struct identity *identity, struct status *status)
@@ -132,7 +146,7 @@ static bool secede(struct order *order, struct identity *identity, struct status
         return FAIL(status, STATUS_FAILED_PRECONDITION, "data directory %s belongs to node %s",
                     node->data, identity->name);
     }
-    return identity_may_secede(identity, status) && check_quorum_is_lost(order, status) &&
+    return identity_may_secede(identity, status) && check_quorum_is_lost(&order->remote, status) &&
            (order->flag || dialogue_confirm("the other nodes will be shut out for good, and writes "
                                             "that only they hold will be lost",
                                             node->name, status)) &&

@@ -51,12 +51,18 @@ void remote_close(struct remote *remote)
     config_free(&remote->config);
 }
 
+const char *remote_candidate(const struct remote *remote, size_t index)
+{
+    if (remote->address != NULL) {
+        return index == 0 ? remote->address : NULL;
+    }
+    return index < remote->config.node_count ? remote->config.nodes[index].http : NULL;
+}
+
 bool remote_get_status(struct remote *remote, json_t **page_out, struct status *status)
 {
-    size_t count = remote->address != NULL ? 1 : remote->config.node_count;
-    for (size_t index = 0; index < count; index++) {
-        const char *address =
-            remote->address != NULL ? remote->address : remote->config.nodes[index].http;
+    const char *address = NULL;
+    for (size_t index = 0; (address = remote_candidate(remote, index)) != NULL; index++) {
         if (console_client_get_status(&remote->client, address, page_out, status)) {
             return true;
         }

@@ -29,6 +29,9 @@ bool remote_configure(struct remote *remote, char **arguments, const struct comm
 
 void remote_close(struct remote *remote);
 
+/* The HTTP address of --http, or else those of --config, one by one. NULL after the last. */
+const char *remote_candidate(const struct remote *remote, size_t index);
+
 /* From any node that answers. Release *page_out with json_decref(). */
 bool remote_get_status(struct remote *remote, json_t **page_out, struct status *status);
 

@@ -63,8 +63,11 @@ def test_a_lost_quorum_is_recovered(fleet, connect):
     assert "in use by another process" in fleet.run(*recover, "a", "--yes", code=1)
     fleet.kill("c")
     assert "no lost quorum" in fleet.run(*recover, "c", "--yes", code=1)
+    assert "cannot tell" in fleet.run(*recover, "c", "--yes", "--http", fleet.address("a"), code=1)
 
-    fleet.kill("ba")
+    fleet.kill("b")
+    assert "give --yes" in fleet.run(*recover, "c", code=2)  # "a" runs, but has no leader.
+    fleet.kill("a")
     assert "give --yes" in fleet.run(*recover, "a", code=2)
     with typing("yes") as terminal:
         assert "nothing has changed" in fleet.run(*recover, "a", stdin=terminal, code=1)
@@ -79,6 +82,17 @@ def test_a_lost_quorum_is_recovered(fleet, connect):
         fleet.join("bc")
         fleet.await_voters("abc")
     assert ledger.read(connect(fleet.address("c"))) == ledger.rows
+
+
+def test_a_failure_of_tls_is_not_a_lost_quorum(fleet):
+    fleet.found(east="abc")
+    fleet.kill("c")
+    identity = fleet.directory / "c/identity"
+    before = identity.read_bytes()
+    (fleet.directory / "token").write_text("rowboat_0")  # With a token, the command speaks TLS.
+    said = fleet.run("member", "recover", "--node", "c", "--yes", "--token-file", "token", code=1)
+    assert f"cannot tell whether the node at {fleet.http('a')} has a leader" in said
+    assert identity.read_bytes() == before
 
 
 def test_malformed_admin_calls_are_refused(server):
