@@ -33,7 +33,7 @@ static bool write_synced(struct disk *disk, const char *name, struct bytes image
 bool disk_replace(struct disk *disk, const char *name, struct bytes contents, struct status *status)
 {
     char draft[NAME_MAX + 1];
-    snprintf(draft, sizeof draft, "%s.new", name);
+    snprintf(draft, sizeof draft, "%s" DISK_DRAFT_SUFFIX, name);
     return write_synced(disk, draft, contents, status) && disk->rename(disk, draft, name, status) &&
            disk->sync_directory(disk, status);
 }

@@ -11,6 +11,9 @@
     "Check the disk, then replace this node: `rowboat member remove`, empty its data directory, " \
     "`rowboat member add`. If it is the only one, restore a backup"
 
+/* What a crash in disk_replace() may leave has this after the file's name. */
+#define DISK_DRAFT_SUFFIX ".new"
+
 struct disk_file;
 
 /* Failures are NOT_FOUND for a missing file, RESOURCE_EXHAUSTED for a full disk, and otherwise

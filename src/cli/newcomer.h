@@ -1,6 +1,7 @@
 /* newcomer.h: the data directory of a node that joins a deployment, or starts from a backup.
  *
- * The identity is written last, so a directory that has one is complete. */
+ * A marker is the first file to come and the last step is to remove it. No node starts beside the
+ * marker, so what lies there is only a copy, which the next try may discard. */
 #ifndef ROWBOAT_CLI_NEWCOMER_H
 #define ROWBOAT_CLI_NEWCOMER_H
 
@@ -11,17 +12,22 @@
 struct newcomer {
     const struct node_config *config;
     struct disk *disk;
+    bool is_unfinished;
     struct disk_file *database; /* While it is being written. */
     uint64_t database_size;
     struct arena arena;
     struct topology topology; /* Must list the node by the time of newcomer_finish(). */
 };
 
-/* Creates and locks the directory. Fails with ALREADY_EXISTS if it holds data. */
+/* For a node that is about to start. Fails if the work on its directory was interrupted. */
+bool newcomer_check_finished(struct disk *disk, struct status *status);
+
+/* Creates and locks the directory, and clears away an interrupted try. Fails with ALREADY_EXISTS if
+ * it holds anything else. */
 bool newcomer_open(struct newcomer *newcomer, const struct node_config *config,
                    struct status *status);
 
-/* Discards an unfinished database. */
+/* Leaves the directory empty, unless the work was finished. */
 void newcomer_close(struct newcomer *newcomer);
 
 /* Makes ADMIN_ADD_MEMBER or ADMIN_ADD_CLUSTER, and keeps the topology. */

@@ -9,6 +9,7 @@
 #include "api/bigtable/api.h"
 #include "api/console/console.h"
 #include "api/tablestore/api.h"
+#include "cli/newcomer.h"
 #include "cli/security.h"
 #include "net/peer_transport.h"
 #include "node/identity.h"
@@ -141,7 +142,8 @@ static bool open_ports(struct server *server, struct status *status)
         .context = server,
     };
     return identify(server, &peer_options, status) &&
-           grpc_server_open(server->loop, server->self->grpc, tls, &server->grpc, status) &&
+           grpc_server_open(server->loop, server->self->grpc, tls, &GRPC_DEFAULT_LIMITS,
+                            &server->grpc, status) &&
            http_server_open(server->loop, server->self->http, tls, console_handle, &server->console,
                             &server->http, status) &&
            peer_transport_open(server->loop, &peer_options, &server->transport, status);
@@ -225,7 +227,8 @@ bool server_run(const struct config *config, const struct node_config *self, str
     bool opened = security_open(&server.security, config, self->name,
                                 event_loop_runtime(server.loop), status) &&
                   disk_open_directory(self->data, &server.disk, status) &&
-                  open_ports(&server, status) && open_node(&server, status);
+                  newcomer_check_finished(server.disk, status) && open_ports(&server, status) &&
+                  open_node(&server, status);
     if (opened) {
         LOG_INFO(logger_of(&server), "serving %s: gRPC on %s, HTTP on %s, data in %s",
                  self->cluster, self->grpc, self->http, self->data);

@@ -2,8 +2,6 @@
 
 #include "base/reader.h"
 
-#define FILE_NAME "identity"
-
 enum {
     IDENTITY_FORMAT_VERSION = 1
 };
@@ -50,7 +48,7 @@ bool identity_save(const struct identity *identity, struct status *status)
         buffer_put_uint64(&contents, identity->acquaintances[index].incarnation);
     }
     topology_encode(&identity->topology, &contents);
-    bool saved = disk_save(identity->disk, FILE_NAME, buffer_bytes(&contents), status);
+    bool saved = disk_save(identity->disk, IDENTITY_FILE, buffer_bytes(&contents), status);
     buffer_free(&contents);
     return saved;
 }
@@ -83,7 +81,7 @@ bool identity_load(struct identity *identity, struct disk *disk, struct status *
 {
     *identity = (struct identity){.disk = disk};
     struct buffer contents = {0};
-    bool loaded = disk_load(disk, FILE_NAME, &contents, status) &&
+    bool loaded = disk_load(disk, IDENTITY_FILE, &contents, status) &&
                   decode(identity, buffer_bytes(&contents), status);
     buffer_free(&contents);
     return loaded;

@@ -11,6 +11,8 @@
 #include "base/runtime.h"
 #include "model/topology.h"
 
+#define IDENTITY_FILE "identity"
+
 /* How the node is next to start. The numbers are stored. */
 enum beginning {
     BEGINNING_FOUNDER = 0, /* With no data, like the other nodes of its cluster. */

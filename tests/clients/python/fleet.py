@@ -5,6 +5,7 @@ import itertools
 import json
 import os
 import shutil
+import signal
 import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -76,10 +77,10 @@ class Fleet:
         for name in names:
             assert "has been removed" in self._processes.pop(name).await_exit(1)
 
-    def run(self, *arguments, code=0, stdin=subprocess.DEVNULL, config=CONFIG):
+    def run(self, *arguments, code=0, stdin=subprocess.DEVNULL, config=CONFIG, under=()):
         """Returns the command's standard output, or its errors if it printed nothing else."""
         result = subprocess.run(
-            [os.environ["ROWBOAT"], *map(str, arguments), *config],
+            [*under, os.environ["ROWBOAT"], *map(str, arguments), *config],
             cwd=self.directory,
             stdin=stdin,
             capture_output=True,
@@ -90,6 +91,11 @@ class Fleet:
         assert result.returncode == code, result.stdout + result.stderr
         assert not SANITIZER_REPORT.search(result.stderr), result.stderr
         return result.stdout or result.stderr
+
+    def crash(self, *arguments):
+        """Has the kernel kill the command in the middle of writing a database."""
+        limits = ("prlimit", "--fsize=100000", "--core=0")
+        self.run(*arguments, code=-signal.SIGXFSZ, under=limits)
 
     def json(self, *arguments, code=0):
         return json.loads(self.run(*arguments, "--json", code=code))

@@ -70,3 +70,42 @@ def test_only_a_sound_backup_goes_into_an_empty_directory(fleet, own_server, con
     assert "is not empty" in run("restore", backup, "--data", target / "data", code=1)
     with running(Server, target) as restored:
         assert ledger.read(connect(restored.address)) == ledger.rows
+
+
+def test_an_interrupted_restore_is_run_again_and_data_is_left_alone(fleet, connect):
+    fleet.found(east="a")
+    ledger = Ledger(connect(fleet.address("a")))
+    fleet.run("backup", "saved")
+    fleet.stop()
+    fleet.configure(east="b")
+    restore = ("restore", "saved", "--node", "b")
+    data = fleet.directory / "b"
+    marker = data / "newcomer.unfinished"
+
+    def run_again():
+        assert "is unfinished" in fleet.run("serve", "--node", "b", code=2)
+        fleet.run(*restore)
+        assert {path.name for path in data.iterdir()} == {"identity", "rowboat.db"}
+
+    def check_refused():
+        before = {path: path.read_bytes() for path in data.iterdir()}
+        assert "is not empty" in fleet.run(*restore, code=1)
+        assert before == {path: path.read_bytes() for path in data.iterdir()}
+
+    fleet.crash(*restore)
+    run_again()
+    marker.touch()  # As after a crash before the last step.
+    run_again()
+    marker.touch()
+    (data / "identity").rename(data / "identity.new")  # And before the one before.
+    run_again()
+
+    fleet.serve("b")
+    assert ledger.read(connect(fleet.address("b"))) == ledger.rows
+    fleet.stop()
+    marker.touch()  # It gives no right to the files of a node that has run.
+    check_refused()
+    for path in data.iterdir():
+        if path.name != "rowboat.db":
+            path.unlink()
+    check_refused()

@@ -20,6 +20,7 @@ def test_a_deployment_moves_to_a_new_cluster(fleet, connect):
     with repeating(ledger.writer(east)):
         fleet.configure(east="a", west="bcd")
         assert "no cluster named" in fleet.run("member", "add", "--node", "b", code=1)
+        fleet.crash("cluster", "add", "--node", "b")
         fleet.join("b", command="cluster")
         fleet.join("cd")
         fleet.await_voters("abcd")
