@@ -53,6 +53,24 @@ static bool sync_folder_of(const char *path)
     return synced;
 }
 
+/* Claims the name with an empty file, and then replaces that. Unlike link() and RENAME_NOREPLACE,
+ * this works on every file system. */
+static int rename_to_new(const char *from, const char *to)
+{
+    int descriptor = open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    if (descriptor < 0) {
+        return -1;
+    }
+    close(descriptor);
+    if (rename(from, to) == 0) {
+        return 0;
+    }
+    int cause = errno;
+    unlink(to);
+    errno = cause;
+    return -1;
+}
+
 static bool publish(const char *path, private_file_writer *writer, void *context,
                     int (*give_name)(const char *from, const char *to), struct status *status)
 {
@@ -62,7 +80,7 @@ static bool publish(const char *path, private_file_writer *writer, void *context
         (descriptor >= 0 || fail_to_write(path, status)) &&
         fill(descriptor, path, writer, context, status) &&
         ((give_name(draft, path) == 0 && sync_folder_of(path)) || fail_to_write(path, status));
-    if (descriptor >= 0) {
+    if (!published && descriptor >= 0) {
         unlink(draft);
     }
     free(draft);
@@ -82,7 +100,7 @@ static bool write_bytes(void *context, FILE *stream, struct status *status)
 
 bool private_file_create(const char *path, struct bytes contents, struct status *status)
 {
-    return publish(path, write_bytes, &contents, link, status);
+    return publish(path, write_bytes, &contents, rename_to_new, status);
 }
 
 bool private_file_replace(const char *path, struct bytes contents, struct status *status)
@@ -93,5 +111,5 @@ bool private_file_replace(const char *path, struct bytes contents, struct status
 bool private_file_create_by(const char *path, private_file_writer *writer, void *context,
                             struct status *status)
 {
-    return publish(path, writer, context, link, status);
+    return publish(path, writer, context, rename_to_new, status);
 }

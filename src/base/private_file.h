@@ -10,7 +10,8 @@
 /* Fails with INVALID_ARGUMENT if the file is missing or others have any right to it. */
 bool private_file_check(const char *path, struct status *status);
 
-/* Writes a new file whole and syncs it. Fails with ALREADY_EXISTS rather than replace one. */
+/* Writes a new file whole and syncs it. Fails with ALREADY_EXISTS rather than replace one. A crash
+ * at the last step may leave it empty. */
 bool private_file_create(const char *path, struct bytes contents, struct status *status);
 
 /* The same, but takes the place, and the owner, of any earlier file. Readers see one or the
