@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "base/assert.h"
+#include "base/buffer.h"
 
 #define ALIGNMENT sizeof(uint64_t)
 #define SMALLEST_BLOCK_SIZE ((size_t)960) /* With its header, within malloc's per-thread cache. */
@@ -95,6 +96,13 @@ struct bytes arena_copy(struct arena *arena, struct bytes source)
     return bytes_of(copy, source.size);
 }
 
+struct bytes arena_keep(struct arena *arena, struct buffer *buffer)
+{
+    struct bytes copy = arena_copy(arena, buffer_bytes(buffer));
+    buffer_free(buffer);
+    return copy;
+}
+
 char *arena_format(struct arena *arena, const char *format, ...)
 {
     va_list arguments;
@@ -107,5 +115,15 @@ char *arena_format(struct arena *arena, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text, (size_t)length + 1, format, arguments);
     va_end(arguments);
+    return text;
+}
+
+char *arena_quote(struct arena *arena, struct bytes value)
+{
+    char *text = arena_allocate_zeroed(arena, value.size + 1, strlen("\\xNN"));
+    char *end = text;
+    for (size_t index = 0; index < value.size; index++) {
+        end = stpcpy(end, bytes_quote(bytes_of(&value.data[index], 1)).text);
+    }
     return text;
 }

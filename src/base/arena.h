@@ -6,6 +6,7 @@
 #include "base/memory.h"
 
 struct arena_block;
+struct buffer;
 
 /* A zeroed arena is empty. */
 struct arena {
@@ -26,6 +27,12 @@ NEVER_NULL void *arena_allocate_zeroed(struct arena *arena, size_t count, size_t
 /* The copy is followed by a NUL that its size does not count. */
 struct bytes arena_copy(struct arena *arena, struct bytes source);
 NEVER_NULL PRINTF_LIKE(2) char *arena_format(struct arena *arena, const char *format, ...);
+
+/* As bytes_quote(), but never cut short. */
+NEVER_NULL char *arena_quote(struct arena *arena, struct bytes value);
+
+/* Copies the buffer's contents, as above, and frees the buffer. */
+struct bytes arena_keep(struct arena *arena, struct buffer *buffer);
 
 /* Zeroed objects. */
 #define ARENA_NEW(arena, type) ARENA_ARRAY(arena, type, 1)

@@ -27,8 +27,7 @@ void text_table_add_field(struct text_table *table, const json_t *object, const 
     const json_t *value = json_object_get(object, key);
     const char *text = "-";
     if (json_is_string(value)) {
-        struct bytes string = bytes_of_string(json_string_value(value));
-        text = arena_format(&table->arena, "%s", bytes_quote(string).text);
+        text = arena_quote(&table->arena, bytes_of_string(json_string_value(value)));
     } else if (json_is_integer(value)) {
         text = arena_format(&table->arena, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
     } else if (json_is_boolean(value)) {

@@ -83,6 +83,19 @@ TEST(status, an_odd_page_stays_text)
     json_decref(page);
 }
 
+TEST(status, a_long_cell_is_shown_whole)
+{
+    struct arena arena = {0};
+    const char *address = arena_format(&arena, "%0300d\n:1", 7);
+    json_t *page = json_pack("{s:[{s:[{s:s}]}]}", "clusters", "nodes", "http", address);
+    check_table(page, arena_format(&arena,
+                                   "CLUSTER  NODE  ROLE  TERM  APPLIED  GRPC  HTTP\n"
+                                   "-        -     -     -     -        -     %0300d\\x0a:1\n",
+                                   7));
+    json_decref(page);
+    arena_free(&arena);
+}
+
 static bool is_healthy(const struct deployment_node *node)
 {
     json_t *page = deployment_status(node);
