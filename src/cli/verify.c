@@ -1,4 +1,4 @@
-/* verify.c: `rowboat verify` checks that all nodes hold the same rows. */
+/* verify.c: `rowboat verify` checks that all nodes hold the same catalog and rows. */
 #include <inttypes.h>
 
 #include "cli/dialogue.h"
@@ -8,8 +8,9 @@
 static const char HELP[] =
     "Usage: rowboat verify [OPTION...]\n"
     "\n"
-    "Compares every row on every node while the deployment serves, and names those that differ.\n"
-    "The nodes of a cluster are compared at one log position, and the clusters after a token.\n"
+    "Compares the catalog and every row on every node while the deployment serves, and names\n"
+    "what differs. The nodes of a cluster are compared at one log position, and the clusters\n"
+    "after a token.\n"
     "\n" REMOTE_HELP "\n"
     "Exits with 0 if all agree, 4 if rows differ, and otherwise 3 if a node or a cluster could\n"
     "not be compared.\n";

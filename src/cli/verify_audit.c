@@ -101,9 +101,10 @@ static void record_difference(struct audit *audit, struct bytes key)
         return;
     }
     struct arena arena = {0};
+    struct bytes row = audit->table->id == INSPECTED_CATALOG_ID ? catalog_key_name(key) : key;
     json_t *difference =
-        json_pack("{s:s, s:s, s:s, s:o}", "table", bytes_quote(audit->table->name).text, "row",
-                  bytes_quote(key).text, "row_hex", hex_format(key, &arena), "versions",
+        json_pack("{s:s, s:s, s:s, s:o}", "table", arena_quote(&arena, audit->table->name), "row",
+                  arena_quote(&arena, row), "row_hex", hex_format(row, &arena), "versions",
                   describe_versions(audit->readings));
     json_array_append_new(audit->verdict.differences, difference);
     arena_free(&arena);
@@ -125,7 +126,7 @@ static void judge(struct audit *audit, struct suspect row)
 static void visit_first(void *context, struct bytes key, uint64_t fingerprint)
 {
     struct audit *audit = context;
-    audit->verdict.row_count++;
+    audit->verdict.row_count += audit->table->id != INSPECTED_CATALOG_ID;
     judge(audit, (struct suspect){key, fingerprint, 1});
 }
 
@@ -217,9 +218,8 @@ struct verdict verify_audit(struct remote *remote, const struct description *des
         .now = description->time,
     };
     await_token(&audit);
-    /* No table has the id 0, so this only has every node answer, even if there are no tables. */
-    const struct table_entry roll_call = {.id = 0};
-    audit_table(&audit, &roll_call);
+    const struct table_entry catalog = {bytes_of_string("catalog"), .id = INSPECTED_CATALOG_ID};
+    audit_table(&audit, &catalog);
     for (size_t index = 0; index < description->table_count; index++) {
         audit_table(&audit, &description->tables[index]);
     }

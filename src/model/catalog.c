@@ -458,3 +458,9 @@ bool catalog_restore(struct catalog *catalog, struct bytes key, struct bytes val
     swap_entry(catalog, NULL, entry);
     return entry != NULL;
 }
+
+struct bytes catalog_key_name(struct bytes key)
+{
+    struct entry target;
+    return parse_key(key, &target) ? target.name : bytes_of_string("version");
+}

@@ -76,4 +76,7 @@ bool catalog_apply(struct catalog *catalog, struct bytes encoded_change,
 /* Takes back one saved pair, in any order. Returns false if it is damaged. */
 bool catalog_restore(struct catalog *catalog, struct bytes key, struct bytes value);
 
+/* What is saved under the key, for people: a table's or a resource's name, or "version". */
+struct bytes catalog_key_name(struct bytes key);
+
 #endif

@@ -3,6 +3,7 @@
 #include <xxhash.h>
 
 #include "node/machine/machine.h"
+#include "node/machine/spaces.h"
 
 /* A slice ends with the row that takes it over this cost, which is about a millisecond's work. */
 #define SLICE_COST (2 * MIB)
@@ -17,6 +18,14 @@ struct slice {
     struct store *store;
     size_t cost;
     struct buffer rows;
+    struct buffer next_key; /* Of the first row that is left out, if any. */
+};
+
+struct catalog_walk {
+    struct slice *slice;
+    uint64_t version;
+    bool takes_all;
+    struct reader listed; /* Otherwise, the keys that are still to come. */
 };
 
 void inspection_encode(const struct inspection *inspection, struct buffer *output)
@@ -61,9 +70,16 @@ static uint64_t mix_number(uint64_t digest, uint64_t number)
     return mix(digest, bytes_of(&encoded, sizeof encoded));
 }
 
+static void put_digest(struct slice *slice, struct row_digest row)
+{
+    buffer_put_bytes(&slice->rows, row.key);
+    buffer_put_uint64(&slice->rows, row.cells);
+    buffer_put_uint64(&slice->rows, row.stamps);
+}
+
 static void digest_row(struct slice *slice, struct bytes key, struct cell_source *source)
 {
-    struct row_digest row = {0};
+    struct row_digest row = {.key = key};
     slice->cost += ROW_COST;
     for (const struct cell *cell; (cell = source->next(source)) != NULL;) {
         row.cells = mix(mix(row.cells, cell->family), cell->qualifier);
@@ -73,46 +89,91 @@ static void digest_row(struct slice *slice, struct bytes key, struct cell_source
         slice->cost += CELL_COST + cell->qualifier.size + cell->value.size;
     }
     if (row.cells != 0) {
-        buffer_put_bytes(&slice->rows, key);
-        buffer_put_uint64(&slice->rows, row.cells);
-        buffer_put_uint64(&slice->rows, row.stamps);
+        put_digest(slice, row);
     }
 }
 
-static bool has_room(const struct slice *slice)
+/* If the slice is full, notes that the next one starts at the key. */
+static bool ends_before(struct slice *slice, struct bytes key)
 {
-    return slice->cost < SLICE_COST && slice->rows.size < MAX_FINDINGS_SIZE;
+    bool is_full = slice->cost >= SLICE_COST || slice->rows.size >= MAX_FINDINGS_SIZE;
+    if (is_full) {
+        buffer_assign(&slice->next_key, key);
+    }
+    return is_full;
 }
 
-/* These return the key of the first row that they leave out, or nothing. */
-static struct bytes digest_range(struct slice *slice, const struct table *table,
-                                 const struct inspection *inspection)
+static void digest_range(struct slice *slice, const struct table *table,
+                         const struct inspection *inspection)
 {
     struct key_range range = {inspection->start, BYTES_EMPTY};
     store_begin_scan(slice->store, table, range, false, inspection->now);
     struct bytes key;
     for (struct cell_source *source; (source = store_next_row(slice->store, &key)) != NULL;) {
-        if (!has_room(slice)) {
-            return key;
+        if (ends_before(slice, key)) {
+            return;
         }
         digest_row(slice, key, source);
     }
-    return BYTES_EMPTY;
 }
 
-static struct bytes digest_listed(struct slice *slice, const struct table *table,
-                                  const struct inspection *inspection)
+static void digest_listed(struct slice *slice, const struct table *table,
+                          const struct inspection *inspection)
 {
     for (struct reader keys = reader_of(inspection->keys); reader_has_more(&keys);) {
         struct bytes key = reader_bytes(&keys);
-        if (!has_room(slice)) {
-            return key;
+        if (ends_before(slice, key)) {
+            return;
         }
         if (key.size > 0 && bytes_compare(key, inspection->start) >= 0) {
             digest_row(slice, key, store_read_row(slice->store, table, key, inspection->now));
         }
     }
-    return BYTES_EMPTY;
+}
+
+/* Passes over the keys that come before `key`. */
+static bool is_listed(struct reader *keys, struct bytes key)
+{
+    for (struct reader rest = *keys; reader_has_more(&rest); *keys = rest) {
+        int order = bytes_compare(reader_bytes(&rest), key);
+        if (order >= 0) {
+            return order == 0;
+        }
+    }
+    return false;
+}
+
+/* Pairs have no stamps. The catalog's version stands in, since every change raises it. */
+static bool digest_pair(void *context, struct bytes state_key, struct bytes value)
+{
+    struct catalog_walk *walk = context;
+    struct bytes key = bytes_skip(state_key, 1);
+    if (ends_before(walk->slice, key)) {
+        return false;
+    }
+    walk->slice->cost += ROW_COST + value.size;
+    if (walk->takes_all || is_listed(&walk->listed, key)) {
+        put_digest(walk->slice, (struct row_digest){key, mix(0, value), walk->version});
+    }
+    return true;
+}
+
+static void digest_catalog(struct slice *slice, struct machine *machine,
+                           const struct inspection *inspection)
+{
+    struct buffer first = {0};
+    space_key(&first, STATE_CATALOG);
+    buffer_append(&first, inspection->start);
+    struct key_range range = space_range(&machine->scratch, STATE_CATALOG);
+    range.start = buffer_bytes(&first);
+    struct catalog_walk walk = {
+        .slice = slice,
+        .version = catalog_version(machine->catalog),
+        .takes_all = inspection->keys.size == 0,
+        .listed = reader_of(inspection->keys),
+    };
+    store_visit_state(slice->store, range, digest_pair, &walk);
+    buffer_free(&first);
 }
 
 static struct buffer *make_room(struct inspections *inspections, uint64_t ticket)
@@ -131,15 +192,18 @@ void inspections_run(struct machine *machine, struct bytes encoded)
     }
     const struct table *table = catalog_find_table_by_id(machine->catalog, inspection.table_id);
     struct slice slice = {.store = machine->store};
-    struct bytes next_key = BYTES_EMPTY;
-    if (table != NULL) {
-        next_key = inspection.keys.size > 0 ? digest_listed(&slice, table, &inspection)
-                                            : digest_range(&slice, table, &inspection);
+    if (inspection.table_id == INSPECTED_CATALOG_ID) {
+        digest_catalog(&slice, machine, &inspection);
+    } else if (table != NULL && inspection.keys.size > 0) {
+        digest_listed(&slice, table, &inspection);
+    } else if (table != NULL) {
+        digest_range(&slice, table, &inspection);
     }
     struct buffer *findings = make_room(&machine->inspections, inspection.ticket);
-    buffer_put_bytes(findings, next_key);
+    buffer_put_bytes(findings, buffer_bytes(&slice.next_key));
     buffer_append(findings, buffer_bytes(&slice.rows));
     buffer_free(&slice.rows);
+    buffer_free(&slice.next_key);
 }
 
 const struct buffer *inspections_find(const struct inspections *inspections, uint64_t ticket)

@@ -2,7 +2,8 @@
  *
  * An inspection is an operation in the log, so every replica digests the rows as they stand at the
  * same position. It covers one short slice of a table. Its findings are not replicated state: each
- * replica keeps its own in memory, until later ones push them out.
+ * replica keeps its own in memory, until later ones push them out. The catalog is inspected like a
+ * table, whose rows are its saved pairs.
  *
  *   findings  the key at which the next slice starts, or nothing if this was the last; then, for
  *             each row that has cells, its key and two digests */
@@ -13,6 +14,10 @@
 #include "base/reader.h"
 
 struct machine;
+
+enum {
+    INSPECTED_CATALOG_ID = 0 /* No table has this id. */
+};
 
 struct inspection {
     uint64_t ticket;   /* Random, and never 0. Names the findings. */

@@ -18,17 +18,27 @@ def keep_database(fleet, name):
     return copy
 
 
-def turn_rows_back(fleet, name, copy):
-    """Gives a node the rows that it had earlier, with sound checksums and nothing else amiss."""
+def tamper(fleet, name, copy, script):
+    """Runs SQL on a node's database, with an older copy attached as `earlier`."""
     earlier = copy.rename(copy.with_suffix(".earlier"))
     keep_database(fleet, name)
     fleet.kill(name)
     with contextlib.closing(sqlite3.connect(fleet.directory / name / "rowboat.db")) as database:
         database.execute("ATTACH ? AS earlier", (str(earlier),))
-        database.executescript(
-            "DELETE FROM blocks; INSERT INTO blocks SELECT * FROM earlier.blocks"
-        )
+        database.executescript(script)
     fleet.serve(name)
+
+
+def turn_rows_back(fleet, name, copy):
+    """Gives a node the rows that it had earlier, with sound checksums and nothing else amiss."""
+    tamper(fleet, name, copy, "DELETE FROM blocks; INSERT INTO blocks SELECT * FROM earlier.blocks")
+
+
+def turn_entry_back(fleet, name, copy, entry):
+    """The same for one entry of the catalog."""
+    chosen = f"substr(key, 3) = x'{entry.encode().hex()}'"
+    script = f"INSERT INTO state SELECT * FROM earlier.state WHERE {chosen}"
+    tamper(fleet, name, copy, f"DELETE FROM state WHERE {chosen}; {script}")
 
 
 def flickering(ledger, endpoint, profile):
@@ -65,6 +75,40 @@ def test_only_planted_differences_are_named(fleet, connect):
         b"added\xff\x1b": {"a": 1, "b": 1, "c": 1, "d": None},
     }
     assert r"added\xff\x1b  a=1 b=1 c=1 d=absent" in fleet.run("verify", code=4)
+
+
+def test_differences_in_the_catalog_are_named(fleet, connect):
+    fleet.found(east="abc", west="d")
+    east = connect(fleet.address("a"))
+    wide = {f"{number:064}": {} for number in range(100)}
+    tables = [east.create_table(INSTANCE, wide) for _ in range(300)]  # More than a slice.
+    last = max(tables)
+    with repeating(lambda: east.tables.delete_table(name=east.create_table(INSTANCE))):
+        verdict = fleet.json("verify")
+    assert verdict["rows"] == 0 and not verdict["differences"]
+
+    copy = keep_database(fleet, "c")
+    east.tables.modify_column_families(name=last, modifications=[{"id": f"{0:064}", "drop": True}])
+    turn_entry_back(fleet, "c", copy, last)
+    copy = keep_database(fleet, "d")
+    profile = f"{INSTANCE}/appProfiles/{pin(east, INSTANCE, 'west')}"
+    turn_entry_back(fleet, "d", copy, profile)
+
+    differences = fleet.json("verify", code=4)["differences"]
+    assert {(row["table"], row["row"]): row["versions"] for row in differences} == {
+        ("catalog", last): {"a": 1, "b": 1, "c": 2, "d": 1},
+        ("catalog", profile): {"a": 1, "b": 1, "c": 1, "d": None},
+    }
+
+
+def test_long_names_are_shown_whole(fleet, connect):
+    fleet.found(east="abc")
+    endpoint = connect(fleet.address("a"))
+    table = endpoint.create_table(f"projects/{'p' * 100}/instances/{'i' * 100}")
+    copy = keep_database(fleet, "c")
+    endpoint.stub.mutate_row(table_name=table, row_key=b"k" * 300, mutations=[set_cell(b"")])
+    turn_rows_back(fleet, "c", copy)
+    assert f"{table}  {'k' * 300}  a=1 b=1 c=absent" in fleet.run("verify", code=4)
 
 
 def test_no_answer_is_not_a_pass(fleet):
