@@ -15,7 +15,7 @@ struct grpc_call;
 struct grpc_method {
     const char *path;        /* "/package.Service/Method" */
     size_t max_request_size; /* A larger request is refused as soon as its length is known. */
-    /* Runs once the request has arrived. `request` is decompressed, and lasts until this returns.
+    /* Runs once the request has arrived. `request` is decompressed, and lasts as long as the call.
      * The handler must finish the call, now or later, unless it is cancelled first. */
     void (*handle)(struct grpc_call *call, struct bytes request, void *context,
                    const struct grpc_method *method);
@@ -43,10 +43,8 @@ extern const struct grpc_limits GRPC_DEFAULT_LIMITS;
 
 /* Without `tls`, the address must be on loopback. */
 bool grpc_server_open(struct event_loop *loop, const char *listen_address, struct tls *tls,
-                      struct grpc_server **server_out, struct status *status);
-
-/* Replaces the defaults. Call it before the loop runs. */
-void grpc_server_set_limits(struct grpc_server *server, const struct grpc_limits *limits);
+                      const struct grpc_limits *limits, struct grpc_server **server_out,
+                      struct status *status);
 
 /* Borrows `method` for the server's life. Other paths answer UNIMPLEMENTED. */
 void grpc_server_add_method(struct grpc_server *server, const struct grpc_method *method,

@@ -171,8 +171,6 @@ void grpc_call_dispatch(struct grpc_call *call)
     grpc_call_set_state(call, CALL_HANDLING);
     route->method->handle(call, buffer_bytes(&call->request.message), route->context,
                           route->method);
-    /* The call stays charged for it, since the handler has made a copy. */
-    call->request.message = recycle_buffer(call->request.message);
 }
 
 struct arena *grpc_call_arena(struct grpc_call *call)

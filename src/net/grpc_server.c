@@ -30,12 +30,13 @@ static struct method_meter *meter_of(struct grpc_server *server, const char *met
 }
 
 bool grpc_server_open(struct event_loop *loop, const char *listen_address, struct tls *tls,
-                      struct grpc_server **server_out, struct status *status)
+                      const struct grpc_limits *limits, struct grpc_server **server_out,
+                      struct status *status)
 {
     struct grpc_server *server = NEW(struct grpc_server);
     server->loop = loop;
     server->tls = tls;
-    server->limits = GRPC_DEFAULT_LIMITS;
+    server->limits = *limits;
     server->unrouted_meter = meter_of(server, "other");
     TAILQ_INIT(&server->sessions);
     TAILQ_INIT(&server->spare_calls);
@@ -48,11 +49,6 @@ bool grpc_server_open(struct event_loop *loop, const char *listen_address, struc
     }
     *server_out = server;
     return true;
-}
-
-void grpc_server_set_limits(struct grpc_server *server, const struct grpc_limits *limits)
-{
-    server->limits = *limits;
 }
 
 void grpc_server_set_gate(struct grpc_server *server, grpc_gate *gate)

@@ -48,6 +48,7 @@ static void handle(struct grpc_call *call, struct bytes request, void *context,
         return;
     }
     fixture->held = call;
+    fixture->held_request = request;
     grpc_call_observe(call, &observer, fixture);
     if (strcmp(method->path, STREAM_PATH) == 0) {
         stream_next(fixture);
@@ -67,9 +68,9 @@ void grpc_fixture_open(struct grpc_fixture *fixture, const struct grpc_limits *l
     fixture_open(&fixture->base);
     fixture->address = fixture_address(&fixture->base, 0);
     struct status status;
-    CHECK(grpc_server_open(fixture->base.loop, fixture->address, NULL, &fixture->server, &status),
+    CHECK(grpc_server_open(fixture->base.loop, fixture->address, NULL, limits, &fixture->server,
+                           &status),
           "%s", status.message);
-    grpc_server_set_limits(fixture->server, limits);
     for (size_t index = 0; index < COUNT_OF(methods); index++) {
         grpc_server_add_method(fixture->server, &methods[index], fixture);
     }

@@ -6,11 +6,10 @@
 #include "net/grpc.h"
 #include "tests/net/fixture.h"
 
-#define ECHO_PATH "/test/Echo"   /* Answers with the request. */
-#define AGENT_PATH "/test/Agent" /* Answers with the user-agent header. */
-#define HOLD_PATH "/test/Hold"   /* Leaves the call in `held`, for the test to finish. */
-#define STREAM_PATH \
-    "/test/Stream" /* Sends STREAM_LENGTH messages, each starting with its number. */
+#define ECHO_PATH "/test/Echo"     /* Answers with the request. */
+#define AGENT_PATH "/test/Agent"   /* Answers with the user-agent header. */
+#define HOLD_PATH "/test/Hold"     /* Leaves the call in `held`, for the test to finish. */
+#define STREAM_PATH "/test/Stream" /* Sends STREAM_LENGTH numbered messages. */
 
 #define ECHO_LIMIT (12 * MIB)
 #define STREAM_LENGTH 1000
@@ -22,6 +21,7 @@ struct grpc_fixture {
     struct grpc_server *server;
     struct grpc_client *client;
     struct grpc_call *held;
+    struct bytes held_request;
     size_t handled;
     size_t cancelled;
     uint32_t streamed;

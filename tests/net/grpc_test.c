@@ -59,6 +59,20 @@ TEST(grpc, carries_messages_up_to_the_methods_limit)
     grpc_fixture_close(&fixture);
 }
 
+TEST(grpc, a_request_lasts_as_long_as_its_call)
+{
+    struct grpc_fixture fixture;
+    grpc_fixture_open(&fixture, &GRPC_DEFAULT_LIMITS);
+    struct bytes message = fixture_pattern(&fixture.base, MIB);
+    struct outcome outcome;
+    hold_call(&fixture, message, &outcome);
+    check_reply(&fixture, REQUEST(ECHO_PATH, .message = LITERAL("other")), LITERAL("other"));
+    CHECK_BYTES(fixture.held_request, message);
+    grpc_call_finish(fixture.held, NULL);
+    await_status(&fixture, &outcome, STATUS_OK, "");
+    grpc_fixture_close(&fixture);
+}
+
 TEST(grpc, serves_more_calls_than_it_allows_streams)
 {
     struct grpc_fixture fixture;
