@@ -12,7 +12,7 @@
 
 #include "base/address.h"
 
-#define BLANKS " \t\r\n"
+#define BLANKS " \t"
 #define NO_BREAK_SPACE "\xc2\xa0"
 #define UTF8_BOM "\xef\xbb\xbf"
 #define QUOTE(string) bytes_quote(bytes_of_string(string)).text
@@ -240,19 +240,33 @@ static bool parse_heading(struct parser *parser, char *line)
     return parse_name(parser, trim(heading + word_length), &name) && add_node(parser, name);
 }
 
+/* Gives '\n' for a line end of any kind: LF, CRLF or CR. */
+static int read_character(FILE *file)
+{
+    int character = getc(file);
+    if (character != '\r') {
+        return character;
+    }
+    int next = getc(file);
+    if (next != '\n') {
+        ungetc(next, file);
+    }
+    return '\n';
+}
+
 /* Fills `line`, which has INI_MAX_LINE bytes. False at the end of the file, or on failure. */
 static bool read_line(struct parser *parser, char *line)
 {
     size_t length = 0;
-    int character = getc(parser->file);
+    int character = read_character(parser->file);
     bool found = character != EOF;
     parser->line++;
-    for (; character != EOF && character != '\n'; character = getc(parser->file)) {
+    for (; character != EOF && character != '\n'; character = read_character(parser->file)) {
         if (character == '\0') {
             parser->failed = true;
             return INVALID(parser, "the file holds a NUL byte, as UTF-16 does; save it as UTF-8");
         }
-        if (length >= MAX_LINE_LENGTH && (character != '\r' || length > MAX_LINE_LENGTH)) {
+        if (length == MAX_LINE_LENGTH) {
             parser->failed = true;
             return INVALID(parser, "the line is longer than %d bytes", MAX_LINE_LENGTH);
         }

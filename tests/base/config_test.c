@@ -107,6 +107,7 @@ TEST(config, reads_untidy_files_like_a_clean_one)
         NODE,
         "\xef\xbb\xbf" NODE,
         "[node a]\r\ncluster = east\r\ngrpc = host:1\r\nhttp = host:2\r\npeer = [::1]:3\r\n",
+        "# one\r[node a]\rcluster = east\r\rgrpc = host:1\rhttp = host:2\rpeer = [::1]:3\r",
         "[NODE A]\nCluster = East\nGRPC = HOST:1\nHttp = host:2\nPEER = [::1]:3",
         "  [ node \t a ] \n\n  cluster=east \n\tgrpc\t=\thost:1\n  http = host:2\n peer = "
         "[::1]:3\n",
@@ -145,6 +146,7 @@ TEST(config, names_the_file_line_and_cause)
         {"# nothing\n", "rowboat.conf: the file has no [node NAME] section"},
         {KEYS, "rowboat.conf:1: \"cluster\" must follow a [node NAME] heading"},
         {NODE "port = 1\n", "rowboat.conf:6: unknown key \"port\""},
+        {"[node a]\r\r\n\n\rport = 1\r", "rowboat.conf:5: unknown key \"port\""},
         {NODE "GRPC = host:4\n", "rowboat.conf:6: \"grpc\" is set twice"},
         {NODE "data\nport = 1\n", "rowboat.conf:6: expected KEY = VALUE"},
         {NODE "data =\n", "rowboat.conf:6: \"data\" has no value"},
