@@ -56,6 +56,23 @@ static inline struct bytes bytes_skip(struct bytes whole, size_t count)
     return count == 0 ? whole : bytes_of(whole.data + count, whole.size - count);
 }
 
+/* Removes the first `limit` bytes from `input`, or all if it has fewer, and returns them. */
+static inline struct bytes bytes_take_up_to(struct bytes *input, size_t limit)
+{
+    struct bytes taken = bytes_of(input->data, MIN(input->size, limit));
+    *input = bytes_skip(*input, taken.size);
+    return taken;
+}
+
+static inline size_t bytes_total_size(const struct bytes *parts, size_t count)
+{
+    size_t size = 0;
+    for (size_t index = 0; index < count; index++) {
+        size += parts[index].size;
+    }
+    return size;
+}
+
 /* memcpy that accepts an empty source. */
 static inline void bytes_copy_to(void *destination, struct bytes source)
 {

@@ -21,13 +21,6 @@ struct grpc_inflater {
     struct buffer compressed;
 };
 
-static struct bytes take_up_to(struct bytes *input, size_t limit)
-{
-    struct bytes taken = bytes_of(input->data, MIN(input->size, limit));
-    *input = bytes_skip(*input, taken.size);
-    return taken;
-}
-
 static bool start_message(struct grpc_decoder *decoder, struct status *status)
 {
     struct reader reader = reader_of(bytes_of(decoder->prefix, GRPC_PREFIX_SIZE));
@@ -50,7 +43,7 @@ static bool start_message(struct grpc_decoder *decoder, struct status *status)
 bool grpc_decoder_feed(struct grpc_decoder *decoder, struct bytes *input, struct status *status)
 {
     if (decoder->prefix_size < GRPC_PREFIX_SIZE) {
-        struct bytes part = take_up_to(input, GRPC_PREFIX_SIZE - decoder->prefix_size);
+        struct bytes part = bytes_take_up_to(input, GRPC_PREFIX_SIZE - decoder->prefix_size);
         bytes_copy_to(decoder->prefix + decoder->prefix_size, part);
         decoder->prefix_size += part.size;
         if (decoder->prefix_size < GRPC_PREFIX_SIZE) {
@@ -60,7 +53,7 @@ bool grpc_decoder_feed(struct grpc_decoder *decoder, struct bytes *input, struct
             return false;
         }
     }
-    struct bytes part = take_up_to(input, decoder->missing);
+    struct bytes part = bytes_take_up_to(input, decoder->missing);
     decoder->missing -= part.size;
     buffer_append(&decoder->message, part);
     return true;

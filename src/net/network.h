@@ -17,12 +17,17 @@ enum channel {
 #define MAX_CONTROL_MESSAGE_SIZE (8 * MIB)
 #define MAX_BULK_MESSAGE_SIZE (640 * MIB)
 
+static inline size_t channel_max_message_size(enum channel channel)
+{
+    return channel == CHANNEL_BULK ? MAX_BULK_MESSAGE_SIZE : MAX_CONTROL_MESSAGE_SIZE;
+}
+
 struct network {
     /* Says where a node listens, replacing an earlier address. NULL forgets the node. */
     void (*set_address)(struct network *network, uint32_t node_id, const char *address);
 
-    /* Copies the parts into one message. Drops it, and returns false, if the node is unknown, is
-     * known to be unreachable or has too much waiting already. */
+    /* Copies the parts into one message. Drops it, and returns false, if it is too large, or if the
+     * node is unknown, is known to be unreachable or has too much waiting already. */
     bool (*send)(struct network *network, uint32_t node_id, enum channel channel,
                  const struct bytes *parts, size_t part_count);
 

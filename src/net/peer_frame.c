@@ -13,11 +13,6 @@ enum {
     HEADER_SIZE = 16,
 };
 
-size_t peer_max_message_size(enum channel channel)
-{
-    return channel == CHANNEL_BULK ? MAX_BULK_MESSAGE_SIZE : MAX_CONTROL_MESSAGE_SIZE;
-}
-
 void peer_put_hello(struct buffer *output, const struct peer_hello *hello)
 {
     buffer_append(output, bytes_of_string(MAGIC));
@@ -58,8 +53,7 @@ static bool gather(struct peer_decoder *decoder, struct bytes *input, size_t siz
     if (decoder->partial_is_spent) {
         buffer_clear(partial);
     }
-    struct bytes piece = bytes_of(input->data, MIN(input->size, size - partial->size));
-    *input = bytes_skip(*input, piece.size);
+    struct bytes piece = bytes_take_up_to(input, size - partial->size);
     if (piece.size < size) {
         buffer_append(partial, piece);
         piece = buffer_bytes(partial);
@@ -101,7 +95,7 @@ static bool read_header(struct peer_decoder *decoder, struct bytes part, struct 
     if (reader_uint32(&reader) != header_checksum(part.data)) {
         return FAIL(status, STATUS_DATA_LOSS, "a frame's header is damaged");
     }
-    size_t max_size = peer_max_message_size(decoder->hello.channel);
+    size_t max_size = channel_max_message_size(decoder->hello.channel);
     if (decoder->message_size > max_size) {
         return FAIL(status, STATUS_INVALID_ARGUMENT,
                     "a message has %zu bytes, and the limit is %zu", decoder->message_size,

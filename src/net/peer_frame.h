@@ -39,8 +39,6 @@ struct peer_decoder {
     bool partial_is_spent;
 };
 
-size_t peer_max_message_size(enum channel channel);
-
 void peer_put_hello(struct buffer *output, const struct peer_hello *hello);
 void peer_put_frame(struct buffer *output, const struct bytes *parts, size_t part_count);
 

@@ -184,21 +184,12 @@ static void dial(struct outbound *outbound)
     send_hello(peer->transport, outbound->connection, peer->id, outbound->channel);
 }
 
-static size_t total_size(const struct bytes *parts, size_t part_count)
-{
-    size_t size = 0;
-    for (size_t index = 0; index < part_count; index++) {
-        size += parts[index].size;
-    }
-    return size;
-}
-
 static bool send_message(struct network *network, uint32_t node_id, enum channel channel,
                          const struct bytes *parts, size_t part_count)
 {
     struct peer_transport *transport = CONTAINER_OF(network, struct peer_transport, network);
     struct peer *peer = find_peer(transport, node_id);
-    if (peer == NULL || total_size(parts, part_count) > peer_max_message_size(channel)) {
+    if (peer == NULL || bytes_total_size(parts, part_count) > channel_max_message_size(channel)) {
         return false;
     }
     struct outbound *outbound = &peer->channels[channel];

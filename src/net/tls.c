@@ -135,9 +135,9 @@ bool tls_reload(struct tls *tls, struct status *status)
 static int read_input(BIO *bio, char *data, size_t size, size_t *taken)
 {
     struct tls_session *session = BIO_get_data(bio);
-    *taken = MIN(size, session->input.size);
-    bytes_copy_to(data, bytes_of(session->input.data, *taken));
-    session->input = bytes_skip(session->input, *taken);
+    struct bytes part = bytes_take_up_to(&session->input, size);
+    bytes_copy_to(data, part);
+    *taken = part.size;
     BIO_clear_retry_flags(bio);
     if (*taken == 0) {
         BIO_set_retry_read(bio);

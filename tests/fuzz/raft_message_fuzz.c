@@ -32,9 +32,7 @@ static bool recode(struct bytes input, struct buffer *output)
     struct buffer head = {0};
     struct bytes parts[MESSAGE_MAX_PARTS];
     size_t count = message_encode(&message, &head, parts);
-    for (size_t index = 0; index < count; index++) {
-        buffer_append(output, parts[index]);
-    }
+    buffer_append_all(output, parts, count);
     buffer_free(&head);
     return true;
 }

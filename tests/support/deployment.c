@@ -120,22 +120,13 @@ static void await_exit(struct deployment_node *node, int expected_code)
     CHECK(exit_code == expected_code, "%s exited with %d:\n%s", node->name, exit_code,
           end_of_log(node));
     node->pid = 0;
-    node->paused = false;
-}
-
-static void ask_to_stop(struct deployment_node *node)
-{
-    if (node->paused) {
-        deployment_resume(node);
-    }
-    send_signal(node, SIGTERM);
 }
 
 void deployment_destroy(struct deployment *deployment)
 {
     for (size_t index = 0; index < deployment->node_count; index++) {
         if (deployment->nodes[index].pid != 0) {
-            ask_to_stop(&deployment->nodes[index]);
+            send_signal(&deployment->nodes[index], SIGTERM);
         }
     }
     for (size_t index = 0; index < deployment->node_count; index++) {
@@ -171,7 +162,7 @@ static struct deployment_node *find_leader(struct deployment *deployment, size_t
 {
     for (size_t index = 0; index < deployment->nodes_per_cluster; index++) {
         struct deployment_node *node = deployment_node(deployment, cluster, index);
-        if (node->pid != 0 && !node->paused && says_it_leads(node, cluster)) {
+        if (node->pid != 0 && says_it_leads(node, cluster)) {
             return node;
         }
     }
@@ -200,20 +191,8 @@ void deployment_kill(struct deployment_node *node)
 
 void deployment_stop(struct deployment_node *node)
 {
-    ask_to_stop(node);
+    send_signal(node, SIGTERM);
     await_exit(node, 0);
-}
-
-void deployment_pause(struct deployment_node *node)
-{
-    send_signal(node, SIGSTOP);
-    node->paused = true;
-}
-
-void deployment_resume(struct deployment_node *node)
-{
-    send_signal(node, SIGCONT);
-    node->paused = false;
 }
 
 json_t *deployment_status(const struct deployment_node *node)

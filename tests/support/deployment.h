@@ -20,7 +20,6 @@ struct deployment_node {
     const char *log_path;
     const char *config_path;
     pid_t pid; /* 0 while the node is down. */
-    bool paused;
 };
 
 struct deployment {
@@ -47,7 +46,7 @@ void deployment_destroy(struct deployment *deployment);
 struct deployment_node *deployment_node(struct deployment *deployment, size_t cluster,
                                         size_t index);
 
-/* Waits until a node of the cluster that is neither down nor paused says that it leads. */
+/* Waits until a running node of the cluster says that it leads. */
 struct deployment_node *deployment_leader(struct deployment *deployment, size_t cluster);
 
 /* Starts a node that is down, and waits until it answers on its HTTP port. */
@@ -58,10 +57,6 @@ void deployment_kill(struct deployment_node *node);
 
 /* SIGTERM. The node must exit with 0, which in a sanitized build also means without leaks. */
 void deployment_stop(struct deployment_node *node);
-
-/* SIGSTOP and SIGCONT. */
-void deployment_pause(struct deployment_node *node);
-void deployment_resume(struct deployment_node *node);
 
 /* The node's GET /status, or NULL if it does not answer. Release it with json_decref(). */
 json_t *deployment_status(const struct deployment_node *node);

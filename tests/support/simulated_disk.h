@@ -11,8 +11,8 @@
 /* A test may change these at any time. */
 struct simulated_disk {
     struct disk disk;
-    uint64_t
-        capacity; /* A write that would pass it stores what fits, and fails. Starts at 1 TiB. */
+    /* A write that would pass it stores what fits, and fails. Starts at 1 TiB. */
+    uint64_t capacity;
     /* If not 0, the sync with this number, from now, fails. As on Linux, the pages that it should
      * have saved stay readable, but no later sync saves them. */
     uint64_t syncs_until_failure;

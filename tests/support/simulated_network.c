@@ -121,18 +121,6 @@ static void set_address(struct network *network, uint32_t node_id, const char *a
     route_for(endpoint, node_id)->has_address = address != NULL;
 }
 
-static void count_message(struct simulated_network *settings, enum channel channel,
-                          const struct bytes *parts, size_t part_count)
-{
-    size_t size = 0;
-    for (size_t index = 0; index < part_count; index++) {
-        size += parts[index].size;
-    }
-    ASSERT(size <= (channel == CHANNEL_BULK ? MAX_BULK_MESSAGE_SIZE : MAX_CONTROL_MESSAGE_SIZE));
-    settings->sent_count++;
-    settings->sent_size += size;
-}
-
 static bool send_message(struct network *network, uint32_t node_id, enum channel channel,
                          const struct bytes *parts, size_t part_count)
 {
@@ -142,7 +130,7 @@ static bool send_message(struct network *network, uint32_t node_id, enum channel
     if (!endpoint->attached || !route->has_address) {
         return false;
     }
-    count_message(&fabric->settings, channel, parts, part_count);
+    ASSERT(bytes_total_size(parts, part_count) <= channel_max_message_size(channel));
     if (!is_open(route) || happens(fabric, fabric->settings.loss_percent)) {
         return true;
     }

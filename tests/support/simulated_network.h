@@ -14,8 +14,6 @@ struct simulated_network {
     unsigned loss_percent;
     unsigned repeat_percent;
     unsigned straggler_percent; /* These take up to two seconds, and are overtaken. */
-    uint64_t sent_count;
-    uint64_t sent_size;
 };
 
 struct simulated_network *simulated_network_create(struct simulator *simulator);

@@ -186,10 +186,7 @@ void simulator_schedule(struct simulator *simulator, int64_t delay,
                         void (*fire)(void *context, struct bytes data), void *context,
                         const struct bytes *parts, size_t part_count)
 {
-    size_t size = 0;
-    for (size_t index = 0; index < part_count; index++) {
-        size += parts[index].size;
-    }
+    size_t size = bytes_total_size(parts, part_count);
     struct simulated_event *event = memory_allocate(sizeof *event + size);
     *event = (struct simulated_event){.simulator = simulator, .fire = fire, .context = context};
     for (size_t index = 0; index < part_count; index++) {
