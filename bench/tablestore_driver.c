@@ -65,23 +65,22 @@ static void encode_create_table(const struct operation *operation, struct buffer
     message_close(request, options);
 }
 
-static struct plain_cell binary_cell(struct bytes name, struct bytes value)
+static struct typed_value binary(struct bytes value)
 {
-    return (struct plain_cell){
-        .name = name,
-        .content = PLAIN_VALUE,
-        .value = {.type = VALUE_BINARY, .bytes = value},
-    };
+    return (struct typed_value){.type = VALUE_BINARY, .bytes = value};
 }
 
 /* `attribute` may be NULL. */
 static void put_row(struct buffer *request, uint32_t number, struct key key,
                     const struct plain_cell *attribute)
 {
-    struct plain_cell key_cell = binary_cell(KEY_COLUMN, BYTES_OF(key));
-    struct plain_row row = {.key = {&key_cell, 1}, .attributes = {attribute, attribute != NULL}};
+    struct typed_cell key_cell = {.name = KEY_COLUMN, .value = binary(BYTES_OF(key))};
     struct buffer encoded = {0};
-    plain_buffer_put_row(&encoded, &row);
+    struct plain_writer writer = plain_writer_begin(&encoded, (struct typed_cells){&key_cell, 1});
+    if (attribute != NULL) {
+        plain_writer_add(&writer, attribute);
+    }
+    plain_writer_end(&writer);
     wire_put_bytes(request, number, buffer_bytes(&encoded));
     buffer_free(&encoded);
 }
@@ -98,7 +97,7 @@ static void put_change(struct buffer *request, struct key key, const struct plai
 static void put_value(const struct operation *operation, uint32_t row, struct buffer *request)
 {
     struct value value = operation_value(operation, row);
-    struct plain_cell cell = binary_cell(COLUMN, BYTES_OF(value));
+    struct plain_cell cell = {.name = COLUMN, .value = binary(BYTES_OF(value))};
     put_change(request, operation_key(operation, row), &cell,
                operation->kind == OPERATION_CONDITIONAL_WRITE);
 }
@@ -126,7 +125,6 @@ static void encode_increment(const struct operation *operation, struct buffer *r
 {
     struct plain_cell cell = {
         .name = COLUMN,
-        .content = PLAIN_VALUE,
         .value = typed_integer(1),
         .operation = PLAIN_INCREMENT,
     };

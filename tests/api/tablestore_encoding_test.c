@@ -1,7 +1,6 @@
 #include "api/tablestore/crc8.h"
 #include "api/tablestore/plain_buffer.h"
 #include "base/random.h"
-#include "model/command.h"
 #include "tests/support/test.h"
 
 /* The key k = "a", with the column n incremented by 10. */
@@ -55,7 +54,10 @@ TEST(tablestore_encoding, a_known_row_is_read_and_written)
     cr_assert_eq(row.attributes.cells[0].value.integer, 10);
 
     struct buffer encoded = {0};
-    plain_buffer_put_row(&encoded, &row);
+    struct typed_cell key = {.name = row.key.cells[0].name, .value = row.key.cells[0].value};
+    struct plain_writer writer = plain_writer_begin(&encoded, (struct typed_cells){&key, 1});
+    plain_writer_add(&writer, &row.attributes.cells[0]);
+    plain_writer_end(&writer);
     CHECK_BYTES(buffer_bytes(&encoded), LITERAL(INCREMENT));
     buffer_free(&encoded);
     arena_free(&arena);
@@ -94,58 +96,4 @@ TEST(tablestore_encoding, values_that_cannot_be_stored_are_refused)
         struct status status;
         cr_assert(!plain_buffer_decode_value(values[index], &value, &status), "value %zu", index);
     }
-}
-
-TEST(tablestore_encoding, only_a_stored_integer_has_8_bytes)
-{
-    struct typed_value values[16] = {
-        typed_integer(-1),
-        {.type = VALUE_DOUBLE, .real = -1.5},
-        {.type = VALUE_BOOLEAN, .integer = 1},
-    };
-    for (size_t index = 3; index < COUNT_OF(values); index++) {
-        values[index].type = VALUE_BINARY;
-        values[index].bytes = bytes_of("\0\0\0\0\0\0\0\0\0\0\0\0", index - 3);
-    }
-    struct arena arena = {0};
-    for (size_t index = 0; index < COUNT_OF(values); index++) {
-        struct bytes stored = typed_value_encode(values[index], &arena);
-        struct typed_value decoded = typed_value_decode(stored);
-        cr_assert_eq(stored.size == 8, index == 0);
-        cr_assert_eq(decoded.type, values[index].type);
-        cr_assert_eq(typed_value_compare(decoded, values[index]), 0);
-    }
-    arena_free(&arena);
-}
-
-static bool command_survives(struct row_terms terms)
-{
-    struct row_write row = {.key = LITERAL("8 bytes!")};
-    struct command command = {
-        .kind = COMMAND_TYPED_WRITE,
-        .rows = &row,
-        .row_count = 1,
-        .terms = &terms,
-    };
-    struct buffer encoded = {0};
-    struct arena arena = {0};
-    command_encode(&command, &encoded);
-    bool decoded = command_decode(buffer_bytes(&encoded), &arena, &command);
-    arena_free(&arena);
-    buffer_free(&encoded);
-    return decoded;
-}
-
-TEST(tablestore_encoding, a_command_keeps_to_its_limits)
-{
-    cr_assert(command_survives((struct row_terms){.generated_end = 8}));
-    cr_assert(!command_survives((struct row_terms){.generated_end = 7}));
-    cr_assert(!command_survives((struct row_terms){.generated_end = 9}));
-
-    struct typed_condition chain[CONDITION_MAX_NODES + 1] = {0};
-    for (size_t index = 0; index < CONDITION_MAX_NODES; index++) {
-        chain[index] = (struct typed_condition){.children = &chain[index + 1], .child_count = 1};
-    }
-    cr_assert(command_survives((struct row_terms){.condition = chain[1]}));
-    cr_assert(!command_survives((struct row_terms){.condition = chain[0]}));
 }

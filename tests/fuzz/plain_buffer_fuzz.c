@@ -1,6 +1,6 @@
-/* plain_buffer_fuzz.c: a libFuzzer target. A row that is accepted must encode to a row that is
- * accepted and encodes alike, and the checks of a write must survive it. The input is also tried as
- * a filter, which holds a value of its own. */
+/* plain_buffer_fuzz.c: a libFuzzer target. The values of a row that is accepted must encode to a
+ * row that is accepted and encodes alike, and the checks of a write must survive it. The input is
+ * also tried as a filter, which holds a value of its own. */
 #include "api/bigtable/message.h"
 #include "api/tablestore/filters.h"
 #include "api/tablestore/row_plan.h"
@@ -8,15 +8,26 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
+static void put_values(struct buffer *output, struct plain_cells attributes)
+{
+    struct plain_writer writer = plain_writer_begin(output, (struct typed_cells){0});
+    for (size_t index = 0; index < attributes.count; index++) {
+        if (attributes.cells[index].content == PLAIN_VALUE) {
+            plain_writer_add(&writer, &attributes.cells[index]);
+        }
+    }
+    plain_writer_end(&writer);
+}
+
 static void check_round_trip(const struct plain_row *row, struct arena *arena)
 {
     struct buffer first = {0};
     struct buffer second = {0};
     struct plain_row again;
     struct status status;
-    plain_buffer_put_row(&first, row);
+    put_values(&first, row->attributes);
     ASSERT(plain_buffer_decode(buffer_bytes(&first), arena, &again, &status));
-    plain_buffer_put_row(&second, &again);
+    put_values(&second, again.attributes);
     ASSERT(bytes_equal(buffer_bytes(&first), buffer_bytes(&second)));
     buffer_free(&second);
     buffer_free(&first);

@@ -117,6 +117,27 @@ TEST(command, a_mutation_must_fit_its_command)
     cr_assert_not(survives_alone(COMMAND_READ_MODIFY_WRITE, increment));
 }
 
+static bool survives_with(struct row_terms terms)
+{
+    struct row_write row = {.key = LITERAL("8 bytes!")};
+    return survives_encoding(&(struct command){
+        .kind = COMMAND_TYPED_WRITE, .rows = &row, .row_count = 1, .terms = &terms});
+}
+
+TEST(command, the_terms_of_a_typed_write_keep_to_their_limits)
+{
+    cr_assert(survives_with((struct row_terms){.generated_end = 8}));
+    cr_assert_not(survives_with((struct row_terms){.generated_end = 7}));
+    cr_assert_not(survives_with((struct row_terms){.generated_end = 9}));
+
+    struct typed_condition chain[CONDITION_MAX_NODES + 1] = {0};
+    for (size_t index = 0; index < CONDITION_MAX_NODES; index++) {
+        chain[index] = (struct typed_condition){.children = &chain[index + 1], .child_count = 1};
+    }
+    cr_assert(survives_with((struct row_terms){.condition = chain[1]}));
+    cr_assert_not(survives_with((struct row_terms){.condition = chain[0]}));
+}
+
 TEST(command, row_failures_read_back)
 {
     struct buffer result = {0};

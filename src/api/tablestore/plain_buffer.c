@@ -260,33 +260,28 @@ static void put_sized(struct buffer *output, struct bytes bytes)
 }
 
 /* Returns the part that the checksum covers, which lasts until the buffer grows. */
-static struct bytes put_content(struct buffer *output, const struct plain_cell *cell)
+static struct bytes put_value(struct buffer *output, struct typed_value value)
 {
-    if (cell->content == PLAIN_NOTHING) {
-        return BYTES_EMPTY;
-    }
-    bool is_value = cell->content == PLAIN_VALUE;
-    bool is_sized = is_value && typed_value_has_bytes(cell->value);
-    size_t payload_size = is_value ? typed_value_size(cell->value) : 0;
-    size_t size = 1 + (is_sized ? LENGTH_SIZE : 0) + payload_size;
+    bool is_sized = typed_value_has_bytes(value);
+    size_t size = 1 + (is_sized ? LENGTH_SIZE : 0) + typed_value_size(value);
     buffer_put_byte(output, TAG_VALUE);
     put_number(output, size, LENGTH_SIZE);
-    buffer_put_byte(output, is_value ? (uint8_t)cell->value.type : (uint8_t)cell->content);
+    buffer_put_byte(output, (uint8_t)value.type);
     if (is_sized) {
-        put_sized(output, cell->value.bytes);
+        put_sized(output, value.bytes);
     } else {
-        put_number(output, (uint64_t)cell->value.integer, payload_size);
+        put_number(output, (uint64_t)value.integer, typed_value_size(value));
     }
     return bytes_skip(buffer_bytes(output), output->size - size);
 }
 
-/* Returns the row's checksum with this cell added. */
-static uint8_t put_cell(struct buffer *output, const struct plain_cell *cell, uint8_t row_checksum)
+static void put_cell(struct plain_writer *writer, const struct plain_cell *cell)
 {
+    struct buffer *output = writer->output;
     buffer_put_byte(output, TAG_CELL);
     buffer_put_byte(output, TAG_NAME);
     put_sized(output, cell->name);
-    uint8_t checksum = cell_checksum(cell, put_content(output, cell));
+    uint8_t checksum = cell_checksum(cell, put_value(output, cell->value));
     if (cell->operation != PLAIN_PUT) {
         buffer_put_byte(output, TAG_OPERATION);
         buffer_put_byte(output, cell->operation);
@@ -297,69 +292,51 @@ static uint8_t put_cell(struct buffer *output, const struct plain_cell *cell, ui
     }
     buffer_put_byte(output, TAG_CELL_CHECKSUM);
     buffer_put_byte(output, checksum);
-    return crc8_add_byte(row_checksum, checksum);
+    writer->row_checksum = crc8_add_byte(writer->row_checksum, checksum);
 }
 
-static uint8_t put_plain_cells(struct buffer *output, enum tag tag, struct plain_cells list,
-                               uint8_t row_checksum)
-{
-    if (list.count > 0) {
-        buffer_put_byte(output, tag);
-    }
-    for (size_t index = 0; index < list.count; index++) {
-        row_checksum = put_cell(output, &list.cells[index], row_checksum);
-    }
-    return row_checksum;
-}
-
-static uint8_t put_typed_cells(struct buffer *output, enum tag tag, struct typed_cells list,
-                               uint8_t row_checksum)
-{
-    if (list.count > 0) {
-        buffer_put_byte(output, tag);
-    }
-    for (size_t index = 0; index < list.count; index++) {
-        struct plain_cell cell = {
-            .name = list.cells[index].name,
-            .content = PLAIN_VALUE,
-            .value = list.cells[index].value,
-            .has_timestamp = tag == TAG_ATTRIBUTES,
-            .timestamp_millis = list.cells[index].timestamp / MILLISECOND,
-        };
-        row_checksum = put_cell(output, &cell, row_checksum);
-    }
-    return row_checksum;
-}
-
-static void begin_row(struct buffer *output)
+struct plain_writer plain_writer_begin(struct buffer *output, struct typed_cells key)
 {
     if (output->size == 0) {
         put_number(output, HEADER, LENGTH_SIZE);
     }
-}
-
-static void end_row(struct buffer *output, bool is_delete, uint8_t row_checksum)
-{
-    if (is_delete) {
-        buffer_put_byte(output, TAG_DELETE_ROW);
+    struct plain_writer writer = {.output = output};
+    buffer_put_byte(output, TAG_KEY);
+    for (size_t index = 0; index < key.count; index++) {
+        const struct typed_cell *column = &key.cells[index];
+        put_cell(&writer, &(struct plain_cell){.name = column->name, .value = column->value});
     }
-    buffer_put_byte(output, TAG_ROW_CHECKSUM);
-    buffer_put_byte(output, crc8_add_byte(row_checksum, is_delete));
+    return writer;
 }
 
-void plain_buffer_put_row(struct buffer *output, const struct plain_row *row)
+void plain_writer_add(struct plain_writer *writer, const struct plain_cell *attribute)
 {
-    begin_row(output);
-    uint8_t checksum = put_plain_cells(output, TAG_KEY, row->key, 0);
-    checksum = put_plain_cells(output, TAG_ATTRIBUTES, row->attributes, checksum);
-    end_row(output, row->is_delete, checksum);
+    if (!writer->has_attributes) {
+        buffer_put_byte(writer->output, TAG_ATTRIBUTES);
+        writer->has_attributes = true;
+    }
+    put_cell(writer, attribute);
+}
+
+void plain_writer_end(struct plain_writer *writer)
+{
+    bool is_delete = false;
+    buffer_put_byte(writer->output, TAG_ROW_CHECKSUM);
+    buffer_put_byte(writer->output, crc8_add_byte(writer->row_checksum, is_delete));
 }
 
 void plain_buffer_put_result(struct buffer *output, struct typed_cells key,
                              struct typed_cells attributes)
 {
-    begin_row(output);
-    uint8_t checksum = put_typed_cells(output, TAG_KEY, key, 0);
-    checksum = put_typed_cells(output, TAG_ATTRIBUTES, attributes, checksum);
-    end_row(output, false, checksum);
+    struct plain_writer writer = plain_writer_begin(output, key);
+    for (size_t index = 0; index < attributes.count; index++) {
+        struct plain_cell cell = {
+            .name = attributes.cells[index].name,
+            .value = attributes.cells[index].value,
+            .has_timestamp = true,
+            .timestamp_millis = attributes.cells[index].timestamp / MILLISECOND,
+        };
+        plain_writer_add(&writer, &cell);
+    }
+    plain_writer_end(&writer);
 }

@@ -58,10 +58,19 @@ bool plain_buffer_next_row(struct reader *reader, struct arena *arena, struct pl
 bool plain_buffer_decode_value(struct bytes encoded, struct typed_value *value,
                                struct status *status);
 
-/* Appends a row to a buffer that holds nothing else, and starts the buffer if it is empty. */
-void plain_buffer_put_row(struct buffer *output, const struct plain_row *row);
+/* Appends one row to a buffer that holds only rows, and starts the buffer if it is empty. */
+struct plain_writer {
+    struct buffer *output;
+    uint8_t row_checksum;
+    bool has_attributes;
+};
 
-/* The same for a row that was read or written. */
+/* An attribute is written with its value, whatever its `content` says. */
+struct plain_writer plain_writer_begin(struct buffer *output, struct typed_cells key);
+void plain_writer_add(struct plain_writer *writer, const struct plain_cell *attribute);
+void plain_writer_end(struct plain_writer *writer);
+
+/* All three steps, for a row that was read or written. */
 void plain_buffer_put_result(struct buffer *output, struct typed_cells key,
                              struct typed_cells attributes);
 
