@@ -68,9 +68,7 @@ static struct bytes make_family_key(struct bytes name, uint32_t id, struct arena
     buffer_append(&key, name);
     buffer_put_byte(&key, '\0');
     buffer_put_varint(&key, id);
-    struct bytes copy = arena_copy(arena, buffer_bytes(&key));
-    buffer_free(&key);
-    return copy;
+    return arena_keep(arena, &key);
 }
 
 static void decode_family(struct reader *reader, struct arena *arena, struct family *family)

@@ -33,9 +33,7 @@ static struct bytes random_column_set(struct random *random, struct arena *arena
             }
         }
     }
-    struct bytes set = arena_copy(arena, buffer_bytes(&encoded));
-    buffer_free(&encoded);
-    return set;
+    return arena_keep(arena, &encoded);
 }
 
 static struct filter random_leaf(struct random *random, struct arena *arena, bool allows_sink)

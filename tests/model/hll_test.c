@@ -74,10 +74,8 @@ static struct bytes build_state(struct arena *arena, const uint64_t *hashes, siz
         fill_entries(&state, hashes, &entries);
     }
     hll_state_encode(&state, &encoded);
-    struct bytes result = arena_copy(arena, buffer_bytes(&encoded));
     buffer_free(&entries);
-    buffer_free(&encoded);
-    return result;
+    return arena_keep(arena, &encoded);
 }
 
 static struct bytes merge(struct arena *arena, const struct bytes *states, size_t count)
@@ -90,10 +88,8 @@ static struct bytes merge(struct arena *arena, const struct bytes *states, size_
         hll_merge(hll, states[index]);
     }
     hll_encode(hll, &encoded);
-    struct bytes result = arena_copy(arena, buffer_bytes(&encoded));
-    buffer_free(&encoded);
     hll_destroy(hll);
-    return result;
+    return arena_keep(arena, &encoded);
 }
 
 /* Merges random groups until one state is left. Overwrites `states`. */

@@ -63,13 +63,6 @@ static void draw_table(struct history *history)
     buffer_free(&encoded);
 }
 
-static struct bytes keep(struct history *history, struct buffer *buffer)
-{
-    struct bytes copy = arena_copy(&history->arena, buffer_bytes(buffer));
-    buffer_free(buffer);
-    return copy;
-}
-
 static struct bytes merge_pair(struct history *history, struct bytes left, struct bytes right,
                                const struct horizon *horizon)
 {
@@ -86,7 +79,7 @@ static struct bytes merge_pair(struct history *history, struct bytes left, struc
         fragment_put(&writer, item);
     }
     merge_free(&merge);
-    return keep(history, &output);
+    return arena_keep(&history->arena, &output);
 }
 
 static bool covers(const struct counts *whole, const struct counts *part)
@@ -136,7 +129,7 @@ static void write_row(struct history *history, size_t origin)
 
     cluster->log[cluster->applied.of[origin]] = (struct change){
         .plain = {stamp, plain_list_resolve(list, &history->table, now, &history->arena)},
-        .fragment = keep(history, &fragment),
+        .fragment = arena_keep(&history->arena, &fragment),
         .causes = cluster->applied,
     };
     deliver(history, cluster, origin);

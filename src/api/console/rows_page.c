@@ -1,6 +1,7 @@
 #include "api/console/rows_page.h"
 
 #include "api/auth/encoding.h"
+#include "api/bigtable/data/key_set.h"
 #include "api/bigtable/names.h"
 #include "api/tablestore/primary_key.h"
 
@@ -140,12 +141,8 @@ static bool parse_range(const struct visit *visit, struct key_range *range, stru
     if (start.size > 0 && !bytes_starts_with(start, prefix)) {
         return FAIL(status, STATUS_INVALID_ARGUMENT, "start does not begin with prefix");
     }
-    struct buffer end = {0};
-    buffer_append(&end, prefix);
-    buffer_advance_past_prefix(&end);
+    *range = key_range_of_prefix(prefix, http_request_arena(visit->http));
     range->start = start.size > 0 ? start : prefix;
-    range->end = arena_copy(http_request_arena(visit->http), buffer_bytes(&end));
-    buffer_free(&end);
     return true;
 }
 

@@ -19,7 +19,7 @@ static bool read_key(const struct read_context *context, const struct selection 
     *answer = (struct row_answer){
         .consumed = response_consumed(MAX(selector.scanned_size, 1), 0, arena),
         .has_row = true,
-        .row = response_keep(&selector.rows, arena),
+        .row = arena_keep(arena, &selector.rows),
     };
     selector_free(&selector);
     return read;

@@ -1,7 +1,6 @@
 #include "api/tablestore/primary_key.h"
 
 #include "api/bigtable/message.h"
-#include "api/tablestore/responses.h"
 #include "api/tablestore/text.h"
 
 #define SIGN_BIT (UINT64_C(1) << 63)
@@ -152,7 +151,7 @@ bool primary_key_parse(const struct typed_table *schema, struct plain_cells cell
             key->generated_end = encoded.size;
         }
     }
-    key->encoded = response_keep(&encoded, arena);
+    key->encoded = arena_keep(arena, &encoded);
     return true;
 }
 
@@ -225,7 +224,7 @@ static bool find_position(struct plain_cells bound, bool after_row, struct arena
     if (is_after) {
         buffer_advance_past_prefix(&prefix);
     }
-    *key = response_keep(&prefix, arena);
+    *key = arena_keep(arena, &prefix);
     return !is_after || key->size > 0;
 }
 

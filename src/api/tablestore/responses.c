@@ -10,13 +10,6 @@ struct bytes response_pack(const ProtobufCMessage *message, struct arena *arena)
     return bytes_of(packed, protobuf_c_message_pack(message, packed));
 }
 
-struct bytes response_keep(struct buffer *buffer, struct arena *arena)
-{
-    struct bytes copy = arena_copy(arena, buffer_bytes(buffer));
-    buffer_free(buffer);
-    return copy;
-}
-
 size_t response_cells_size(struct typed_cells cells)
 {
     size_t size = 0;

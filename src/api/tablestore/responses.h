@@ -3,7 +3,6 @@
 #define ROWBOAT_API_TABLESTORE_RESPONSES_H
 
 #include "api/tablestore/errors.h"
-#include "base/buffer.h"
 #include "model/typed_value.h"
 
 /* What a row that succeeded is answered with. */
@@ -14,9 +13,6 @@ struct row_answer {
 };
 
 struct bytes response_pack(const ProtobufCMessage *message, struct arena *arena);
-
-/* Moves the contents to the arena, and frees the buffer. */
-struct bytes response_keep(struct buffer *buffer, struct arena *arena);
 
 /* The size that capacity units are charged for. */
 size_t response_cells_size(struct typed_cells cells);

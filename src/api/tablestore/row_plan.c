@@ -151,7 +151,7 @@ static struct bytes encode_returned(const struct row_plan *plan, const struct ro
     qsort(counters, count, sizeof *counters, compare_names);
     struct buffer row = {0};
     plain_buffer_put_result(&row, primary_key_cells(&key), (struct typed_cells){counters, count});
-    return response_keep(&row, arena);
+    return arena_keep(arena, &row);
 }
 
 bool row_plan_answer(const struct row_plan *plan, struct reader *result, struct arena *arena,

@@ -29,7 +29,7 @@ static void visit_sample(void *context, struct bytes row_key, uint64_t size)
         struct buffer point = {0};
         plain_buffer_put_result(&point, primary_key_cells(&key), (struct typed_cells){0});
         response->split_points[response->n_split_points++] =
-            field_of_bytes(response_keep(&point, arena));
+            field_of_bytes(arena_keep(arena, &point));
         splitter->passed_size = 0;
     }
     splitter->passed_size += size;
