@@ -6,7 +6,7 @@
  * the rank of what follows the longer run. */
 #include "model/hll_state.h"
 
-#include "base/reader.h"
+#include "base/protobuf_wire.h"
 
 enum {
     SKETCH_TYPE = 112,
@@ -18,29 +18,20 @@ enum {
     RANK_MASK = (1 << RANK_BITS) - 1,
 };
 
-enum wire_type {
-    WIRE_VARINT = 0,
-    WIRE_FIXED_64 = 1,
-    WIRE_BYTES = 2,
-    WIRE_FIXED_32 = 5,
-    WIRE_TYPE_MASK = 7,
+enum outer_field {
+    FIELD_TYPE = 1,
+    FIELD_INPUT_COUNT = 2,
+    FIELD_VERSION = 3,
+    FIELD_VALUE_TYPE = 4,
+    FIELD_SKETCH = SKETCH_TYPE,
 };
 
-/* A tag is a field number and a wire type. */
-enum outer_tag {
-    TAG_TYPE = 1 << 3 | WIRE_VARINT,
-    TAG_INPUT_COUNT = 2 << 3 | WIRE_VARINT,
-    TAG_VERSION = 3 << 3 | WIRE_VARINT,
-    TAG_VALUE_TYPE = 4 << 3 | WIRE_VARINT,
-    TAG_SKETCH = SKETCH_TYPE << 3 | WIRE_BYTES,
-};
-
-enum inner_tag {
-    TAG_ENTRY_COUNT = 2 << 3 | WIRE_VARINT,
-    TAG_DENSE_PRECISION = 3 << 3 | WIRE_VARINT,
-    TAG_SPARSE_PRECISION = 4 << 3 | WIRE_VARINT,
-    TAG_REGISTERS = 5 << 3 | WIRE_BYTES,
-    TAG_ENTRIES = 6 << 3 | WIRE_BYTES,
+enum inner_field {
+    FIELD_ENTRY_COUNT = 2,
+    FIELD_DENSE_PRECISION = 3,
+    FIELD_SPARSE_PRECISION = 4,
+    FIELD_REGISTERS = 5,
+    FIELD_ENTRIES = 6,
 };
 
 static unsigned highest_rank(unsigned index_bits)
@@ -120,43 +111,30 @@ bool hll_state_contents_are_valid(const struct hll_state *state)
     return registers_are_valid(state) && entries_are_valid(state);
 }
 
-static void skip_field(struct reader *reader, uint64_t tag)
+/* Fails the reader if the number is above the limit. */
+static uint64_t at_most(struct reader *reader, uint64_t number, uint64_t limit)
 {
-    switch (tag & WIRE_TYPE_MASK) {
-    case WIRE_VARINT:
-        reader_varint(reader);
-        break;
-    case WIRE_FIXED_64:
-        reader_uint64(reader);
-        break;
-    case WIRE_BYTES:
-        reader_bytes(reader);
-        break;
-    case WIRE_FIXED_32:
-        reader_uint32(reader);
-        break;
-    default:
+    if (number > limit) {
         reader_fail(reader);
     }
+    return MIN(number, limit);
 }
 
 static bool decode_sketch(struct bytes encoded, struct hll_state *state)
 {
+    struct hll_precision *precision = &state->precision;
     struct reader reader = reader_of(encoded);
-    while (reader_has_more(&reader)) {
-        uint64_t tag = reader_varint(&reader);
-        if (tag == TAG_ENTRY_COUNT) {
-            state->entry_count = reader_varint(&reader);
-        } else if (tag == TAG_DENSE_PRECISION) {
-            state->precision.dense = (unsigned)reader_bounded(&reader, HIGHEST_DENSE_PRECISION);
-        } else if (tag == TAG_SPARSE_PRECISION) {
-            state->precision.sparse = (unsigned)reader_bounded(&reader, HIGHEST_SPARSE_PRECISION);
-        } else if (tag == TAG_REGISTERS) {
-            state->registers = reader_bytes(&reader);
-        } else if (tag == TAG_ENTRIES) {
-            state->entries = reader_bytes(&reader);
-        } else {
-            skip_field(&reader, tag);
+    for (struct wire_field field; wire_next_field(&reader, &field);) {
+        if (field.number == FIELD_ENTRY_COUNT) {
+            state->entry_count = field.varint;
+        } else if (field.number == FIELD_DENSE_PRECISION) {
+            precision->dense = (unsigned)at_most(&reader, field.varint, HIGHEST_DENSE_PRECISION);
+        } else if (field.number == FIELD_SPARSE_PRECISION) {
+            precision->sparse = (unsigned)at_most(&reader, field.varint, HIGHEST_SPARSE_PRECISION);
+        } else if (field.number == FIELD_REGISTERS) {
+            state->registers = field.bytes;
+        } else if (field.number == FIELD_ENTRIES) {
+            state->entries = field.bytes;
         }
     }
     return reader_finished(&reader);
@@ -183,30 +161,22 @@ bool hll_state_decode(struct bytes encoded, struct hll_state *state)
     uint64_t version = 0;
     struct bytes sketch = BYTES_EMPTY;
     struct reader reader = reader_of(encoded);
-    while (reader_has_more(&reader)) {
-        uint64_t tag = reader_varint(&reader);
-        if (tag == TAG_TYPE) {
-            type = reader_varint(&reader);
-        } else if (tag == TAG_INPUT_COUNT) {
-            state->input_count = reader_bounded(&reader, INT64_MAX);
-        } else if (tag == TAG_VERSION) {
-            version = reader_varint(&reader);
-        } else if (tag == TAG_VALUE_TYPE) {
-            state->value_type = (enum hll_value_type)reader_bounded(&reader, HLL_VALUE_BYTES);
-        } else if (tag == TAG_SKETCH) {
-            sketch = reader_bytes(&reader);
-        } else {
-            skip_field(&reader, tag);
+    for (struct wire_field field; wire_next_field(&reader, &field);) {
+        if (field.number == FIELD_TYPE) {
+            type = field.varint;
+        } else if (field.number == FIELD_INPUT_COUNT) {
+            state->input_count = at_most(&reader, field.varint, INT64_MAX);
+        } else if (field.number == FIELD_VERSION) {
+            version = field.varint;
+        } else if (field.number == FIELD_VALUE_TYPE) {
+            state->value_type =
+                (enum hll_value_type)at_most(&reader, field.varint, HLL_VALUE_BYTES);
+        } else if (field.number == FIELD_SKETCH) {
+            sketch = field.bytes;
         }
     }
     return reader_finished(&reader) && type == SKETCH_TYPE && version == ENCODING_VERSION &&
            decode_sketch(sketch, state) && shape_is_valid(state);
-}
-
-static void put_number(struct buffer *output, unsigned tag, uint64_t value)
-{
-    buffer_put_varint(output, tag);
-    buffer_put_varint(output, value);
 }
 
 /* As in ZetaSketch, an inner field that is zero or empty is left out. Its tag takes one byte. */
@@ -215,10 +185,10 @@ static size_t optional_size(uint64_t number)
     return number == 0 ? 0 : 1 + varint_size(number);
 }
 
-static void put_optional(struct buffer *output, enum inner_tag tag, uint64_t number)
+static void put_optional(struct buffer *output, enum inner_field field, uint64_t number)
 {
     if (number != 0) {
-        put_number(output, tag, number);
+        wire_put_varint(output, field, number);
     }
 }
 
@@ -230,14 +200,15 @@ void hll_state_encode(const struct hll_state *state, struct buffer *output)
                          optional_size(state->precision.sparse) + optional_size(contents.size) +
                          contents.size;
 
-    put_number(output, TAG_TYPE, SKETCH_TYPE);
-    put_number(output, TAG_INPUT_COUNT, state->input_count);
-    put_number(output, TAG_VERSION, ENCODING_VERSION);
-    put_number(output, TAG_VALUE_TYPE, state->value_type);
-    put_number(output, TAG_SKETCH, sketch_size);
-    put_optional(output, TAG_ENTRY_COUNT, state->entry_count);
-    put_optional(output, TAG_DENSE_PRECISION, state->precision.dense);
-    put_optional(output, TAG_SPARSE_PRECISION, state->precision.sparse);
-    put_optional(output, dense ? TAG_REGISTERS : TAG_ENTRIES, contents.size);
-    buffer_append(output, contents);
+    wire_put_varint(output, FIELD_TYPE, SKETCH_TYPE);
+    wire_put_varint(output, FIELD_INPUT_COUNT, state->input_count);
+    wire_put_varint(output, FIELD_VERSION, ENCODING_VERSION);
+    wire_put_varint(output, FIELD_VALUE_TYPE, state->value_type);
+    wire_put_header(output, FIELD_SKETCH, sketch_size);
+    put_optional(output, FIELD_ENTRY_COUNT, state->entry_count);
+    put_optional(output, FIELD_DENSE_PRECISION, state->precision.dense);
+    put_optional(output, FIELD_SPARSE_PRECISION, state->precision.sparse);
+    if (contents.size > 0) {
+        wire_put_bytes(output, dense ? FIELD_REGISTERS : FIELD_ENTRIES, contents);
+    }
 }
