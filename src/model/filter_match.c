@@ -60,7 +60,7 @@ static struct verdict judge_column_set(struct step *step, const struct cell *cel
     if (range == NULL) {
         return REJECT(HINT_END_ROW);
     }
-    step->target = (struct column){range->family, range->start};
+    step->target = (struct column_name){range->family, range->start};
     if (!bytes_equal(cell->family, range->family)) {
         return REJECT(HINT_SEEK_FAMILY);
     }

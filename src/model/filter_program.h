@@ -20,7 +20,7 @@ enum hint_kind {
     HINT_END_ROW,
 };
 
-struct column {
+struct column_name {
     struct bytes family;
     struct bytes qualifier;
 };
@@ -29,7 +29,7 @@ struct column {
  * output if they were sent to it. */
 struct hint {
     enum hint_kind kind;
-    const struct column *target;
+    const struct column_name *target;
 };
 
 struct verdict {
@@ -57,8 +57,8 @@ struct step {
     struct branch *branches; /* One for each child. They lead on to `next`. */
     struct pattern pattern;
     struct column_set columns;
-    struct column target;    /* The first column that can pass; in a set, the next that can. */
-    struct bytes row_prefix; /* Starts the key of any row with output by way of this step. */
+    struct column_name target; /* The first column that can pass; in a set, the next that can. */
+    struct bytes row_prefix;   /* Starts the key of any row with output by way of this step. */
 
     /* Settled for each row: the answer of a key pattern, a sample or a predicate. */
     bool holds;

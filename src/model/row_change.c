@@ -202,7 +202,7 @@ static void put_stamped(struct fragment_writer *writer, const struct item *item,
     fragment_put(writer, &stamped);
 }
 
-/* Whether the items are values in read order, none of which replaces another. */
+/* Whether there is only one item, or all are values in read order and none replaces another. */
 static bool needs_no_merge(const struct row_change *change)
 {
     for (size_t index = 1; index < change->count; index++) {
