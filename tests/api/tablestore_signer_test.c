@@ -82,3 +82,15 @@ TEST(tablestore_errors, only_what_was_not_applied_invites_a_resend)
     }
     cr_assert_str_eq(error_code_of(STATUS_UNKNOWN).name, "OTSTimeout");
 }
+
+static const char *name_for_a_table_call(enum status_code code)
+{
+    return error_code_of(error_of_catalog_edit(&(struct status){.code = code}).code).name;
+}
+
+TEST(tablestore_errors, a_table_call_never_fails_as_a_row_does)
+{
+    cr_assert_str_eq(name_for_a_table_call(STATUS_ABORTED), "OTSPartitionUnavailable");
+    cr_assert_str_eq(name_for_a_table_call(STATUS_FAILED_PRECONDITION), "OTSParameterInvalid");
+    cr_assert_str_eq(name_for_a_table_call(STATUS_UNKNOWN), "OTSTimeout");
+}

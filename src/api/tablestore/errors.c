@@ -33,6 +33,17 @@ struct error_code error_code_of(enum status_code code)
     }
 }
 
+struct status error_of_catalog_edit(const struct status *failure)
+{
+    struct status recoded = *failure;
+    if (failure->code == STATUS_ABORTED) {
+        recoded.code = STATUS_UNAVAILABLE; /* Other changes kept coming first. */
+    } else if (failure->code == STATUS_FAILED_PRECONDITION) {
+        recoded.code = STATUS_INVALID_ARGUMENT; /* As for a protected authorized view. */
+    }
+    return recoded;
+}
+
 Ots__Error error_describe(struct error_code code, const char *message)
 {
     Ots__Error error = OTS__ERROR__INIT;

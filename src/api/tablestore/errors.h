@@ -21,6 +21,9 @@ struct error_code {
 
 struct error_code error_code_of(enum status_code code);
 
+/* Recodes the failures that would read as a row's failed condition or wrong partition. */
+struct status error_of_catalog_edit(const struct status *failure);
+
 /* Borrows the message. */
 Ots__Error error_describe(struct error_code code, const char *message);
 

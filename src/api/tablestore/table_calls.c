@@ -20,10 +20,13 @@ static struct task task_of(struct exchange *exchange, const struct catalog *cata
 static void on_edited(struct exchange *exchange, const struct status *failure, struct bytes result)
 {
     (void)result;
-    if (failure == NULL && exchange->state != NULL) {
+    if (failure != NULL) {
+        struct status recoded = error_of_catalog_edit(failure);
+        exchange_fail(exchange, &recoded);
+    } else if (exchange->state != NULL) {
         exchange_reply(exchange, exchange->state);
     } else {
-        exchange_finish(exchange, failure, BYTES_EMPTY);
+        exchange_finish(exchange, NULL, BYTES_EMPTY);
     }
 }
 
@@ -99,11 +102,8 @@ static bool plan_deletion(void *context, const struct catalog *catalog,
     struct task task = task_of(exchange, catalog, change);
     struct typed_table schema;
     if (!typed_table_find(catalog, exchange->instance, request->table_name, task.arena, &schema,
-                          status)) {
-        return false;
-    }
-    if (!views_delete_all(&task, schema.table->name, status)) {
-        status->code = STATUS_INVALID_ARGUMENT; /* Tablestore has no code for a protected view. */
+                          status) ||
+        !views_delete_all(&task, schema.table->name, status)) {
         return false;
     }
     catalog_change_delete_table(change, schema.table->name);

@@ -125,3 +125,15 @@ def test_bigtable_clients_read_a_table_and_cannot_change_it(ots, node):
     ):
         with pytest.raises(exceptions.FailedPrecondition, match="only through the Tablestore API"):
             change()
+
+
+def test_a_protected_view_keeps_its_table(ots, node):
+    ots.create()
+    name = f"projects/tablestore/instances/{ots.instance}/tables/{TABLE}"
+    view = {"subset_view": {"row_prefixes": [b""]}, "deletion_protection": True}
+    node.tables.create_authorized_view(
+        parent=name, authorized_view_id="kept", authorized_view=view
+    ).result()
+    with refused(INVALID, "protect"):
+        ots.delete_table(TABLE)
+    assert ots.list_table() == (TABLE,)
