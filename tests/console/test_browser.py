@@ -142,6 +142,14 @@ def test_the_page_outlives_its_node(browser, tmp_path):
         expect(page.locator("#health")).to_have_text("Healthy")
 
 
+def test_the_overview_outlives_a_proxy_error(browser, tmp_path):
+    with running(Server, tmp_path) as server, visiting(browser, f"http://{server.http}/") as page:
+        page.route("**/console/status", lambda route: route.fulfill(status=502))
+        expect(page.locator("#overview-notice")).to_have_text("The answer was HTTP 502.")
+        page.unroute_all(behavior="wait")
+        expect(page.locator("#health")).to_have_text("Healthy")
+
+
 @pytest.fixture(scope="module")
 def shop(tmp_path_factory):
     """The address of a console with some data."""
@@ -209,14 +217,46 @@ def test_tablestore_rows_show_their_types(browser, shop):
         photograph(page, "typed-rows")
 
 
-def test_a_reader_signs_in_and_sees_only_its_tables(browser, tmp_path):
-    with running_site(tmp_path, ["east-1"]) as site:
+def test_a_late_failure_leaves_a_later_search_alone(browser, shop):
+    with visiting(browser, shop) as page:
+        held, is_late = [], re.compile("rows.table=late")
+        page.route(is_late, lambda route: held.append(route))
+        with page.expect_request(is_late):
+            page.goto(f"{shop}#rows?table=late")
+        page.goto(f"{shop}#rows?table={ORDERS}")
+        expect(page.locator("#found")).to_be_visible()
+        with page.expect_request_finished(lambda sent: is_late.search(sent.url)):
+            held[0].continue_()
+        with page.expect_request_finished(lambda sent: sent.url.endswith("/status")):
+            pass  # The page has had its turn by the next poll.
+        assert page.locator("#rows-notice").is_hidden()
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    with running_site(tmp_path_factory.mktemp("secured"), ["east-1"]) as site:
         furnish(site)
-        login = {"username": "anybody", "password": site.secret("instance-reader")}
-        url = f"https://{site.nodes[0]['http']}/"
-        # The browser does not know the test's own authority.
-        with visiting(browser, url, http_credentials=login, ignore_https_errors=True) as page:
-            expect(page.locator("#overview-notice")).to_contain_text("lacks the monitor role")
-            page.get_by_role("link", name="Rows").click()
-            expect(page.locator("#found tbody th")).to_have_text(["closed", "open"])
-            expect(page.locator("option")).to_have_attribute("value", TABLE)
+        yield site
+
+
+def signed_in(browser, site, principal):
+    login = {"username": "anybody", "password": site.secret(principal)}
+    url = f"https://{site.nodes[0]['http']}/"
+    # The browser does not know the test's own authority.
+    return visiting(browser, url, http_credentials=login, ignore_https_errors=True)
+
+
+def test_a_reader_signs_in_and_sees_only_its_tables(browser, site):
+    with signed_in(browser, site, "instance-reader") as page:
+        expect(page.locator("#overview-notice")).to_contain_text("lacks the monitor role")
+        page.get_by_role("link", name="Rows").click()
+        expect(page.locator("#found tbody th")).to_have_text(["closed", "open"])
+        expect(page.locator("option")).to_have_attribute("value", TABLE)
+
+
+def test_a_role_on_a_view_is_told_why_it_sees_nothing(browser, site):
+    with signed_in(browser, site, "view-admin") as page:
+        for view in ("tables", "rows"):
+            page.get_by_role("link", name=view).click()
+            expect(page.locator(f"#{view}-notice")).to_contain_text("role on an authorized view")
+        expect(page.locator("#found")).to_be_hidden()

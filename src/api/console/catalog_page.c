@@ -124,9 +124,23 @@ static json_t *describe_profiles(const struct visit *visit)
     return profiles;
 }
 
+/* The console never reads through a view, so it says why one shows nothing. */
+static bool has_role_on_a_view(const struct principal *principal)
+{
+    for (size_t index = 0; index < principal->grant_count; index++) {
+        struct name name;
+        struct status ignored;
+        if (name_parse(NAME_VIEW, principal->grants[index].resource, &name, &ignored)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 void catalog_page_serve(const struct visit *visit)
 {
-    page_respond_in_json(visit->http, json_pack("{s:i, s:o, s:o}", "version", CATALOG_PAGE_VERSION,
-                                                "tables", describe_tables(visit), "app_profiles",
-                                                describe_profiles(visit)));
+    json_t *page = json_pack("{s:i, s:o, s:o, s:b}", "version", CATALOG_PAGE_VERSION, "tables",
+                             describe_tables(visit), "app_profiles", describe_profiles(visit),
+                             "has_view_role", has_role_on_a_view(visit->principal));
+    page_respond_in_json(visit->http, page);
 }

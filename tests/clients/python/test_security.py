@@ -8,7 +8,7 @@ import stat
 
 import pytest
 from cryptography import x509
-from secured import OTS_TABLE, TABLE, Site, rowboat
+from secured import OTS_TABLE, TABLE, VIEW, Site, rowboat
 from security_checks import SecurityChecks, furnish
 from servers import PATIENCE_SECONDS, Process, reserved_ports, wait_until
 
@@ -93,6 +93,8 @@ class TestOnLoopback(SecurityChecks):
         names = [table["name"] for table in catalog["tables"]]
         assert [name for name in names if name in (TABLE, OTS_TABLE)] == tables
         assert len(catalog["app_profiles"]) == profile_count
+        assert catalog["has_view_role"] == (name == "view-admin")
+        assert get("/console/rows", table=VIEW).status_code == (403 if sees_status else 404)
         assert get("/console/rows", table=TABLE).status_code == (200 if tables else 403)
         for other in (OTS_TABLE, f"{OTS_TABLE}-missing"):
             assert get("/console/rows", table=other).status_code == 403

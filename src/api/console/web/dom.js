@@ -41,7 +41,8 @@ export async function ask(page, query = {}) {
     throw new Error(`The node at ${location.host} does not answer.`);
   }
   if (!response.ok) {
-    throw Object.assign(new Error((await response.text()).trim()), { code: response.status });
+    const text = (await response.text()).trim() || `The answer was HTTP ${response.status}.`;
+    throw Object.assign(new Error(text), { code: response.status });
   }
   return response.json();
 }

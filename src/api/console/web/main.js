@@ -12,13 +12,19 @@ const VIEWS = new Map([
 ]);
 
 function route() {
-  const [wanted, query] = location.hash.slice(1).split("?");
+  const address = location.hash;
+  const [wanted, query] = address.slice(1).split("?");
   const view = VIEWS.has(wanted) ? wanted : "overview";
   for (const name of VIEWS.keys()) {
     byId(name).hidden = name !== view;
     document.querySelector(`nav [href="#${name}"]`).ariaCurrent = name === view ? "page" : null;
   }
-  VIEWS.get(view)(new URLSearchParams(query)).catch((error) => notify(view, error.message));
+  VIEWS.get(view)(new URLSearchParams(query)).catch((error) => {
+    // A slow failure is not that of a later search.
+    if (location.hash === address) {
+      notify(view, error.message);
+    }
+  });
 }
 
 function search(event) {

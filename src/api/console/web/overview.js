@@ -7,6 +7,7 @@ import { LAG_LIMIT_MICROS, drawMap, roleOf } from "./map.js";
 import { drawPlot } from "./plot.js";
 
 const INTERVAL_MILLIS = 1000;
+const UNAUTHORIZED = 401;
 const FORBIDDEN = 403;
 
 function* problemsOf(cluster) {
@@ -152,7 +153,7 @@ export async function watchDeployment() {
     } catch (error) {
       history.interrupt(performance.now());
       showFailure(error);
-      if (error.code !== undefined) {
+      if (error.code === UNAUTHORIZED || error.code === FORBIDDEN) {
         return; // A refusal stands, and asking again could prompt for a password every second.
       }
     }

@@ -2,7 +2,7 @@
 
 import { ask, byId, html, notify } from "./dom.js";
 import * as format from "./format.js";
-import { NO_TABLES, byInstance, partsOf } from "./tables.js";
+import { byInstance, explainAbsence, partsOf } from "./tables.js";
 
 function drawBytes(bytes) {
   return format
@@ -95,15 +95,15 @@ function showPage({ rows, next }, search) {
 export async function showRows(query) {
   const address = location.hash;
   byId("found").hidden = true;
-  const { tables } = await ask("catalog");
-  const table = query.get("table") ?? tables[0]?.name;
+  const catalog = await ask("catalog");
+  const table = query.get("table") ?? catalog.tables[0]?.name;
   const prefix = query.get("prefix") ?? "";
   if (table === undefined) {
-    notify("rows", NO_TABLES);
+    notify("rows", explainAbsence(catalog));
     return;
   }
   if (location.hash === address) {
-    fillSearch(tables, table, prefix);
+    fillSearch(catalog.tables, table, prefix);
   }
   const start = query.get("start") ?? "";
   const page = await ask("rows", { table, prefix: base64Of(format.bytesOfText(prefix)), start });

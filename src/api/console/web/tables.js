@@ -13,7 +13,16 @@ export function byInstance(resources) {
   return Map.groupBy(resources, (resource) => partsOf(resource.name).instance);
 }
 
-export const NO_TABLES = "There are no tables that you may read.";
+// Why the catalog has no tables, or lacks some that its reader may expect; otherwise empty.
+export function explainAbsence({ tables, has_view_role: hasViewRole }) {
+  if (hasViewRole) {
+    return (
+      "You have a role on an authorized view. The console shows only tables that you may read " +
+      "in full, so read the view with a Bigtable client."
+    );
+  }
+  return tables.length === 0 ? "There are no tables that you may read." : "";
+}
 
 // When garbage collection removes a cell.
 function describeRule({ kind, limit, children }) {
@@ -89,7 +98,7 @@ export async function showTables() {
   const catalog = await ask("catalog");
   const [tables, profiles] = [catalog.tables, catalog.app_profiles].map(byInstance);
   const names = [...new Set([...tables.keys(), ...profiles.keys()])].sort();
-  notify("tables", names.length === 0 ? NO_TABLES : "");
+  notify("tables", explainAbsence(catalog));
   byId("instances").replaceChildren(
     ...names.map((name) => instanceCard(name, tables.get(name), profiles.get(name))),
   );
