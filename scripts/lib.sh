@@ -8,10 +8,11 @@ JOBS=$(nproc)
 
 MINIMUM_RAFT_VERSION=0.22.1
 MINIMUM_GO_VERSION=1.23
+# With Criterion, because scripts/test takes over a build that any other script has configured.
 BUILD_PACKAGES=(
     autoconf automake g++ gcc make pkg-config protobuf-c-compiler protobuf-compiler
-    libbsd-dev libcurl4-openssl-dev libinih-dev libjansson-dev libmicrohttpd-dev libnghttp2-dev
-    libprotobuf-c-dev libprotobuf-dev libre2-dev libsqlite3-dev libssl-dev libuv1-dev
+    libbsd-dev libcriterion-dev libcurl4-openssl-dev libinih-dev libjansson-dev libmicrohttpd-dev
+    libnghttp2-dev libprotobuf-c-dev libprotobuf-dev libre2-dev libsqlite3-dev libssl-dev libuv1-dev
     libxxhash-dev zlib1g-dev
 )
 
@@ -127,9 +128,8 @@ chaos_go() {
     CGO_ENABLED=0 go -C "$ROOT/tests/chaos" "$1" -gcflags='all=-N -l -dwarf=false' "${@:2}"
 }
 
-# Installs what building needs, and any further packages named.
 install_build_packages() {
-    install_packages "${BUILD_PACKAGES[@]}" "$@"
+    install_packages "${BUILD_PACKAGES[@]}"
     install_raft
 }
 
