@@ -1,7 +1,5 @@
 #include "cli/action.h"
 
-#define INVALID(...) FAIL(status, STATUS_INVALID_ARGUMENT, __VA_ARGS__)
-
 static bool read_operands(const struct action *action, struct order *order, struct status *status)
 {
     for (size_t index = 0; index < action->operand_count; index++) {

@@ -9,8 +9,6 @@
 #include "cli/certs_signing.h"
 #include "cli/subcommand.h"
 
-#define INVALID(...) FAIL(status, STATUS_INVALID_ARGUMENT, __VA_ARGS__)
-
 enum {
     DEFAULT_DAYS = 730,
     MAX_DAYS = 3650,

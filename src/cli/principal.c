@@ -13,7 +13,6 @@
 #include "cli/subcommand.h"
 #include "cli/text_table.h"
 
-#define INVALID(...) FAIL(status, STATUS_INVALID_ARGUMENT, __VA_ARGS__)
 #define TIME_FORMAT "%Y-%m-%dT%H:%M:%SZ"
 
 enum {

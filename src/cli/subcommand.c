@@ -6,8 +6,6 @@
 #include "base/address.h"
 #include "base/bytes.h"
 
-#define INVALID(...) FAIL(status, STATUS_INVALID_ARGUMENT, __VA_ARGS__)
-
 static const struct command_option *find_option(const struct command_option *options,
                                                 size_t option_count, struct bytes name)
 {

@@ -8,6 +8,9 @@
 #define DEFAULT_GRPC_ADDRESS "127.0.0.1:8086"
 #define DEFAULT_HTTP_ADDRESS "127.0.0.1:8087"
 
+/* For the user's mistakes, in a function that has a `status`. */
+#define INVALID(...) FAIL(status, STATUS_INVALID_ARGUMENT, __VA_ARGS__)
+
 enum exit_code {
     EXIT_CODE_OK = 0,
     EXIT_CODE_FAILED = 1,
