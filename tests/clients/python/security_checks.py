@@ -2,11 +2,13 @@
 different clusters."""
 
 import time
+from types import SimpleNamespace
 
 import grpc
 import ots
 import pytest
 import tablestore
+from clusters import await_replication
 from google.api_core import exceptions
 from google.auth import crypt, jwt
 from google.auth import exceptions as auth_exceptions
@@ -107,10 +109,7 @@ class SecurityChecks:
         with writer.get_table("checks", "orders") as table:
             table.mutate_row("by-token", SetCell("cf", "q", "v"))
         admin = site.client(BigtableTableAdminClient, "instance-reader")
-        token = admin.generate_consistency_token(name=TABLE).consistency_token
-        deadline = time.monotonic() + PATIENCE_SECONDS
-        while not admin.check_consistency(name=TABLE, consistency_token=token).consistent:
-            assert time.monotonic() < deadline
+        await_replication(SimpleNamespace(tables=admin), TABLE)
         reader = site.client(BigtableDataClient, "instance-reader", -1, project="acme")
         with reader.get_table("checks", "orders") as table:
             assert table.read_row("by-token")[0].value == b"v"

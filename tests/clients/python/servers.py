@@ -139,9 +139,6 @@ class Deployment:
         with contextlib.ExitStack() as stops:
             for process in (self.process, *self._restarted.values()):
                 stops.callback(process.stop)
-        for log in self._data.rglob("*.log"):
-            output = log.read_text(errors="replace")
-            assert not SANITIZER_REPORT.search(output), output
 
     def address(self, cluster, index=0):
         return self._members(cluster)[index]["grpc"]

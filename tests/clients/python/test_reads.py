@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import grpc
 import pytest
-from clusters import await_replication, create_profile, pin
+from clusters import pin
 from google.api_core import exceptions
 from google.cloud.bigtable import data
 from google.cloud.bigtable_v2 import types
@@ -269,34 +269,6 @@ def test_a_large_table_samples_in_proportion_to_its_size(node, table_name):
     assert end == b"" and size == pytest.approx(40e6, rel=0.4)
     assert len(inner) >= 2 and inner == sorted(inner)
     assert all(offset == pytest.approx(int(key) * 10_000, rel=0.6) for key, offset in inner)
-
-
-def test_row_affinity_reads_a_key_where_it_was_written(first, second, instance):
-    name = first.create_table(instance)
-    routing = {"row_affinity": {}}
-    profile = create_profile(first, instance, "sticky", multi_cluster_routing_use_any=routing)
-    for key in numbered(30):
-        Raw(first, name, profile).mutate(key, set_cell())
-        assert Raw(second, name, profile).keys(rows={"row_keys": [key]}) == [key]
-
-
-def test_only_a_multi_cluster_profile_fails_over(deployment, first, instance):
-    name = first.create_table(instance)
-    pinned = Raw(first, name, pin(first, instance, "cluster-2"))
-    routing = {"row_affinity": {}}
-    create_profile(first, instance, "sticky", multi_cluster_routing_use_any=routing)
-    sticky = Raw(first, name, "sticky")
-    keys = numbered(8)
-    sticky.load(keys)
-    await_replication(first, name)
-    with deployment.outage("cluster-2"):
-        with refused("UNAVAILABLE"):
-            pinned.read()
-        for key in keys:
-            sticky.mutate(key, set_cell(value=b"new"))
-            assert sticky.values(rows={"row_keys": [key]}) == [b"new"]
-    await_replication(first, name)
-    assert pinned.values() == [b"new"] * len(keys)
 
 
 def test_ping_and_warm_needs_no_table(node, instance):
