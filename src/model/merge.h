@@ -9,7 +9,7 @@
 #include "model/reach.h"
 
 enum {
-    MERGE_MAX_SOURCES = 4
+    MERGE_MAX_SOURCES = 5
 };
 
 struct merge_rules {

@@ -9,21 +9,28 @@ enum {
     CHECKSUM_SIZE = 8,
 };
 
-static const char *const SEARCHES[] = {
-    [BLOCK_AT_OR_BEFORE] = "SELECT id, key FROM blocks WHERE key <= ? ORDER BY key DESC",
-    [BLOCK_BEFORE] = "SELECT id, key FROM blocks WHERE key < ? ORDER BY key DESC",
-    [BLOCK_AFTER] = "SELECT id, key FROM blocks WHERE key > ? ORDER BY key",
-};
-
-uint64_t block_find(struct database *database, enum block_search search, struct bytes key)
+uint64_t block_find(struct database *database, enum level level, enum block_search search,
+                    struct bytes key)
 {
-    return QUERY(database, SEARCHES[search], BLOB(key)) ? database_number(database, 0) : 0;
+    const char *searches[] = {
+        [BLOCK_AT_OR_BEFORE] =
+            LEVEL_TEXT(level, "SELECT id, key FROM ", " WHERE key <= ? ORDER BY key DESC"),
+        [BLOCK_BEFORE] =
+            LEVEL_TEXT(level, "SELECT id, key FROM ", " WHERE key < ? ORDER BY key DESC"),
+        [BLOCK_AFTER] = LEVEL_TEXT(level, "SELECT id, key FROM ", " WHERE key > ? ORDER BY key"),
+    };
+    return QUERY(database, searches[search], BLOB(key)) ? database_number(database, 0) : 0;
 }
 
-uint64_t block_find_home(struct database *database, struct bytes key)
+uint64_t block_find_home(struct database *database, enum level level, struct bytes key)
 {
-    uint64_t id = block_find(database, BLOCK_AT_OR_BEFORE, key);
-    return id != 0 ? id : block_find(database, BLOCK_AFTER, key);
+    uint64_t id = block_find(database, level, BLOCK_AT_OR_BEFORE, key);
+    return id != 0 ? id : block_find(database, level, BLOCK_AFTER, key);
+}
+
+size_t block_count(struct database *database, enum level level)
+{
+    return database_query_number(database, LEVEL_TEXT(level, "SELECT count(*) FROM ", ""));
 }
 
 static bool unseal(struct block *block)
@@ -45,10 +52,10 @@ static bool unseal(struct block *block)
     return true;
 }
 
-void block_load(struct block *block, struct database *database, uint64_t id)
+void block_load(struct block *block, struct database *database, enum level level, uint64_t id)
 {
     block->id = 0;
-    database_read_block(database, id, &block->image);
+    database_read_block(database, level, id, &block->image);
     if (unseal(block) && bytes_equal(block_key(block, 0), database_blob(database, 1))) {
         block->id = id;
     } else {

@@ -40,13 +40,16 @@ enum block_search {
 
 /* Finds the nearest block whose key is so placed, and returns its id, or 0. Its key is then column
  * 1 of the database's current row. */
-uint64_t block_find(struct database *database, enum block_search search, struct bytes key);
+uint64_t block_find(struct database *database, enum level level, enum block_search search,
+                    struct bytes key);
 
 /* The block in which `key` belongs. 0 only if there are no blocks. */
-uint64_t block_find_home(struct database *database, struct bytes key);
+uint64_t block_find_home(struct database *database, enum level level, struct bytes key);
+
+size_t block_count(struct database *database, enum level level);
 
 /* Reads the block that was just found. A failure leaves it empty. */
-void block_load(struct block *block, struct database *database, uint64_t id);
+void block_load(struct block *block, struct database *database, enum level level, uint64_t id);
 
 void block_free(struct block *block);
 

@@ -16,7 +16,7 @@ static void enter_block(struct cursor *cursor, uint64_t id)
 {
     struct block *block = &cursor->cache[id % CURSOR_CACHED_BLOCKS];
     if (id != 0 && block->id != id) {
-        block_load(block, cursor->database, id);
+        block_load(block, cursor->database, cursor->level, id);
     }
     cursor->block = id != 0 && block->id == id ? block : NULL;
 }
@@ -25,7 +25,8 @@ static void enter_block(struct cursor *cursor, uint64_t id)
 static void stand_at(struct cursor *cursor, size_t index)
 {
     if (cursor->block != NULL && index == cursor->block->count) {
-        enter_block(cursor, block_find(cursor->database, BLOCK_AFTER, block_key(cursor->block, 0)));
+        enter_block(cursor, block_find(cursor->database, cursor->level, BLOCK_AFTER,
+                                       block_key(cursor->block, 0)));
         index = 0;
     }
     cursor->index = index;
@@ -43,7 +44,7 @@ static bool block_spans(const struct block *block, struct bytes key, bool or_at)
 void cursor_seek(struct cursor *cursor, struct bytes key)
 {
     if (!block_spans(cursor->block, key, true)) {
-        enter_block(cursor, block_find_home(cursor->database, key));
+        enter_block(cursor, block_find_home(cursor->database, cursor->level, key));
     }
     stand_at(cursor, cursor->block != NULL ? block_count_before(cursor->block, 0, key) : 0);
 }
@@ -51,7 +52,7 @@ void cursor_seek(struct cursor *cursor, struct bytes key)
 void cursor_seek_before(struct cursor *cursor, struct bytes key)
 {
     if (!block_spans(cursor->block, key, false)) {
-        enter_block(cursor, block_find(cursor->database, BLOCK_BEFORE, key));
+        enter_block(cursor, block_find(cursor->database, cursor->level, BLOCK_BEFORE, key));
     }
     stand_at(cursor, cursor->block != NULL ? block_count_before(cursor->block, 1, key) - 1 : 0);
 }

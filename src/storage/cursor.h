@@ -1,4 +1,4 @@
-/* cursor.h: moves over the stored segments of one snapshot, keeping the blocks it read last. */
+/* cursor.h: moves over the stored segments of one level in one snapshot, caching their blocks. */
 #ifndef ROWBOAT_STORAGE_CURSOR_H
 #define ROWBOAT_STORAGE_CURSOR_H
 
@@ -8,9 +8,10 @@ enum {
     CURSOR_CACHED_BLOCKS = 128
 };
 
-/* Zero it and set the database. */
+/* Zero it, and set the database and the level. */
 struct cursor {
     struct database *database;
+    enum level level;
     struct segment segment; /* Valid until the next move. Its key is empty past either end. */
 
     /* The rest is private. */

@@ -18,6 +18,9 @@ static const char SCHEMA[] =
     "CREATE TABLE blocks (id INTEGER PRIMARY KEY, key BLOB, size INTEGER, due BLOB, data BLOB);"
     "CREATE INDEX blocks_by_key ON blocks (key, size, due);"
     "CREATE INDEX blocks_by_due ON blocks (due) WHERE due > x'';"
+    "CREATE TABLE recent_blocks"
+    "    (id INTEGER PRIMARY KEY, key BLOB, size INTEGER, due BLOB, data BLOB);"
+    "CREATE INDEX recent_blocks_by_key ON recent_blocks (key, size, due);"
     "CREATE TABLE chunks (id INTEGER PRIMARY KEY, checksum INTEGER, data BLOB);"
     "CREATE TABLE erasures (prefix BLOB, family BLOB, stamp INTEGER, resume BLOB,"
     "    PRIMARY KEY (prefix, family));"
@@ -92,8 +95,10 @@ static void end_query(struct database *database)
 static void release_pages(struct database *database)
 {
     end_query(database);
-    sqlite3_blob_close(database->block_handle);
-    database->block_handle = NULL;
+    for (size_t level = 0; level < LEVEL_COUNT; level++) {
+        sqlite3_blob_close(database->block_handles[level]);
+        database->block_handles[level] = NULL;
+    }
 }
 
 static sqlite3_stmt *prepare(struct database *database, const char *sql)
@@ -174,12 +179,14 @@ uint64_t database_inserted_id(struct database *database)
     return (uint64_t)sqlite3_last_insert_rowid(database->connection);
 }
 
-void database_read_block(struct database *database, uint64_t id, struct buffer *image)
+void database_read_block(struct database *database, enum level level, uint64_t id,
+                         struct buffer *image)
 {
-    sqlite3_blob **handle = &database->block_handle;
+    sqlite3_blob **handle = &database->block_handles[level];
+    const char *table = LEVEL_TEXT(level, "", "");
     image->size = 0;
     int result = *handle != NULL ? sqlite3_blob_reopen(*handle, (int64_t)id)
-                                 : sqlite3_blob_open(database->connection, "main", "blocks", "data",
+                                 : sqlite3_blob_open(database->connection, "main", table, "data",
                                                      (int64_t)id, 0, handle);
     if (!check(database, result)) {
         return;
@@ -190,7 +197,7 @@ void database_read_block(struct database *database, uint64_t id, struct buffer *
     }
 }
 
-static uint64_t query_number(struct database *database, const char *sql)
+uint64_t database_query_number(struct database *database, const char *sql)
 {
     uint64_t number = database_query(database, sql, NULL) ? database_number(database, 0) : 0;
     end_query(database);
@@ -229,11 +236,11 @@ static bool create_schema(struct database *database)
 
 static bool check_format(struct database *database)
 {
-    if (query_number(database, "PRAGMA application_id") != APPLICATION_ID) {
+    if (database_query_number(database, "PRAGMA application_id") != APPLICATION_ID) {
         fail(database, STATUS_FAILED_PRECONDITION, "this is not a Rowboat database",
              ". Choose another data directory");
     }
-    uint64_t version = query_number(database, "PRAGMA user_version");
+    uint64_t version = database_query_number(database, "PRAGMA user_version");
     if (version != DATABASE_FORMAT_VERSION) {
         char cause[80];
         snprintf(cause, sizeof cause, "this release cannot read format version %" PRIu64, version);
@@ -258,7 +265,7 @@ bool database_open_writer(struct database *database, const struct disk *disk)
         return false;
     }
     sqlite3_wal_hook(database->connection, note_wal_size, database);
-    if (query_number(database, "SELECT count(*) FROM sqlite_schema") == 0) {
+    if (database_query_number(database, "SELECT count(*) FROM sqlite_schema") == 0) {
         return create_schema(database);
     }
     return check_format(database) && execute(database, WRITER_SETTINGS);
@@ -308,13 +315,13 @@ bool database_shrink(struct database *database, size_t spare_size)
 {
     static const char count_free_pages[] = "PRAGMA freelist_count";
 
-    uint64_t free_count = query_number(database, count_free_pages);
+    uint64_t free_count = database_query_number(database, count_free_pages);
     if (free_count * DATABASE_PAGE_SIZE <= spare_size) {
         return false;
     }
     release_pages(database);
     return execute(database, "PRAGMA incremental_vacuum(256)") &&
-           query_number(database, count_free_pages) < free_count;
+           database_query_number(database, count_free_pages) < free_count;
 }
 
 bool database_commit(struct database *database, uint64_t index)
@@ -343,7 +350,7 @@ bool database_checkpoint(struct database *database, bool truncate)
 
 uint64_t database_size(struct database *database)
 {
-    return query_number(database, "PRAGMA page_count") * DATABASE_PAGE_SIZE;
+    return database_query_number(database, "PRAGMA page_count") * DATABASE_PAGE_SIZE;
 }
 
 void database_release_memory(struct database *database)

@@ -15,8 +15,19 @@
 
 enum {
     DATABASE_FORMAT_VERSION = 1,
-    DATABASE_MAX_STATEMENTS = 40,
+    DATABASE_MAX_STATEMENTS = 48,
 };
+
+/* Rows lie in two tables of one shape. levels.h says why. */
+enum level {
+    LEVEL_MAIN,
+    LEVEL_RECENT,
+    LEVEL_COUNT,
+};
+
+/* Constant text, with the name of the level's table between its two parts. */
+#define LEVEL_TEXT(level, before, after) \
+    ((level) == LEVEL_MAIN ? before "blocks" after : before "recent_blocks" after)
 
 struct database {
     bool failed;
@@ -32,7 +43,7 @@ struct database {
         sqlite3_stmt *prepared;
     } statements[DATABASE_MAX_STATEMENTS];
     sqlite3_stmt *current;
-    sqlite3_blob *block_handle;
+    sqlite3_blob *block_handles[LEVEL_COUNT];
 };
 
 struct argument {
@@ -59,6 +70,9 @@ void database_close(struct database *database);
 bool database_query(struct database *database, const char *sql, const struct argument *arguments);
 bool database_next(struct database *database);
 
+/* The first number that a constant query gives, or 0. */
+uint64_t database_query_number(struct database *database, const char *sql);
+
 /* Columns of the current row. A blob lasts until the next row or query. */
 uint64_t database_number(struct database *database, int column);
 struct bytes database_blob(struct database *database, int column);
@@ -70,7 +84,8 @@ uint64_t database_checksum(struct bytes data);
 uint64_t database_inserted_id(struct database *database);
 
 /* Replaces `image` with a block's data, which a query would copy twice. */
-void database_read_block(struct database *database, uint64_t id, struct buffer *image);
+void database_read_block(struct database *database, enum level level, uint64_t id,
+                         struct buffer *image);
 
 /* Fails because `what` is not as it was written. */
 void database_report_damage(struct database *database, const char *what);

@@ -2,9 +2,10 @@
 
 #include "storage/keys.h"
 
-void editor_init(struct editor *editor, struct database *database)
+void editor_init(struct editor *editor, struct database *database, enum level level)
 {
-    *editor = (struct editor){.database = database, .packer.database = database};
+    *editor = (struct editor){
+        .database = database, .level = level, .packer = {.database = database, .level = level}};
 }
 
 void editor_free(struct editor *editor)
@@ -30,9 +31,9 @@ static void enter_block(struct editor *editor, struct bytes key)
     keep_until(editor, editor->block.count);
     editor->index = 0;
     editor->block.count = 0;
-    uint64_t id = block_find_home(editor->database, key);
+    uint64_t id = block_find_home(editor->database, editor->level, key);
     if (id != 0) {
-        block_load(&editor->block, editor->database, id);
+        block_load(&editor->block, editor->database, editor->level, id);
     }
     if (editor->block.count == 0) {
         editor->next_block_key.size = 0;
@@ -42,8 +43,9 @@ static void enter_block(struct editor *editor, struct bytes key)
     if (!bytes_equal(first_key, editor_next_block_key(editor))) {
         packer_end_run(&editor->packer);
     }
+    editor->entered_count++;
     packer_replace(&editor->packer, id);
-    bool has_next = block_find(editor->database, BLOCK_AFTER, first_key) != 0;
+    bool has_next = block_find(editor->database, editor->level, BLOCK_AFTER, first_key) != 0;
     buffer_assign(&editor->next_block_key,
                   has_next ? database_blob(editor->database, 1) : BYTES_EMPTY);
 }
@@ -69,10 +71,10 @@ void editor_seek(struct editor *editor, struct bytes key)
 
 static void skip_settled_blocks(struct editor *editor, struct bytes position)
 {
-    bool found = QUERY(editor->database,
-                       "SELECT key FROM blocks INDEXED BY blocks_by_key"
-                       " WHERE key >= ? AND key < ? AND due > x'' ORDER BY key",
-                       BLOB(editor_next_block_key(editor)), BLOB(position));
+    /* The plus keeps SQLite from using the index on `due`. */
+    const char *sql = LEVEL_TEXT(editor->level, "SELECT key FROM ",
+                                 " WHERE key >= ? AND key < ? AND +due > x'' ORDER BY key");
+    bool found = QUERY(editor->database, sql, BLOB(editor_next_block_key(editor)), BLOB(position));
     buffer_assign(&editor->stop, found ? database_blob(editor->database, 0) : position);
     move_to_block(editor, buffer_bytes(&editor->stop));
 }

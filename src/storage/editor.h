@@ -1,4 +1,5 @@
-/* editor.h: changes stored segments in one ascending pass, rewriting only the blocks it enters.
+/* editor.h: changes one level's segments in one ascending pass, rewriting only the blocks it
+ * enters.
  *
  * The editor stands between two segments. Those behind it have been kept, taken or put. The blocks
  * in the database are in order again only after editor_finish(). */
@@ -8,8 +9,11 @@
 #include "storage/packer.h"
 
 struct editor {
-    /* All private. */
     struct database *database;
+    size_t entered_count; /* Of blocks, in all passes. */
+
+    /* The rest is private. */
+    enum level level;
     bool started;
     struct block block;
     size_t index;                 /* Of the next segment in the block. */
@@ -18,7 +22,7 @@ struct editor {
     struct packer packer;
 };
 
-void editor_init(struct editor *editor, struct database *database);
+void editor_init(struct editor *editor, struct database *database, enum level level);
 void editor_free(struct editor *editor);
 
 /* Keeps all segments before `key`. */

@@ -1,10 +1,11 @@
 #include "storage/flush.h"
 
-#include "storage/rewriter.h"
+#include "storage/levels.h"
+#include "storage/packer.h"
 
 enum {
-    TIDIED_BLOCKS = 256, /* In one transaction, for sweeping and again for settling. */
-    PREFETCH_DISTANCE = 8,
+    TIDIED_BLOCKS = 256,        /* In one transaction, for sweeping and again for settling. */
+    DRAINS_PER_BLOCK_LIMIT = 4, /* A drain is shorter, since a flush may come to wait for it. */
 };
 
 static const struct horizon *horizon_of(const struct flush *flush)
@@ -12,22 +13,8 @@ static const struct horizon *horizon_of(const struct flush *flush)
     return flush->has_horizon ? &flush->horizon : NULL;
 }
 
-static void store_rows(const struct row_buffer *buffer, struct rewriter *rewriter,
-                       const struct database *database)
-{
-    struct buffered_row **rows = row_buffer_sort(buffer);
-    for (size_t index = 0; index < buffer->count && !database->failed; index++) {
-        __builtin_prefetch(rows[MIN(index + PREFETCH_DISTANCE, buffer->count - 1)]->data);
-        struct buffered_source source;
-        rewriter_change_row(rewriter, buffered_row_key(rows[index]),
-                            buffered_source_begin(&source, rows[index]));
-    }
-    rewriter_end_changes(rewriter);
-    free(rows);
-}
-
 /* Returns whether the erasure is swept to its end. */
-static bool sweep(struct erasure erasure, struct rewriter *rewriter, struct database *database,
+static bool sweep(struct erasure erasure, struct levels *levels, struct database *database,
                   size_t *budget)
 {
     if (erasure.resume.size == 0 || *budget == 0) {
@@ -36,7 +23,7 @@ static bool sweep(struct erasure erasure, struct rewriter *rewriter, struct data
     struct buffer resume = {0};
     buffer_assign(&resume, erasure.resume);
     for (; resume.size > 0 && *budget > 0; --*budget) {
-        rewriter_sweep_block(rewriter, &erasure, &resume);
+        levels_sweep_block(levels, &erasure, &resume);
     }
     erasure.resume = buffer_bytes(&resume);
     erasure_store_progress(&erasure, database);
@@ -45,13 +32,13 @@ static bool sweep(struct erasure erasure, struct rewriter *rewriter, struct data
 }
 
 static enum backlog sweep_erasures(const struct flush *flush, const struct erasures *erasures,
-                                   struct rewriter *rewriter, struct database *database)
+                                   struct levels *levels, struct database *database)
 {
     enum backlog backlog = BACKLOG_NONE;
     size_t budget = TIDIED_BLOCKS;
     for (size_t index = 0; index < erasures->count; index++) {
         const struct erasure *erasure = &erasures->sorted[index];
-        if (!sweep(*erasure, rewriter, database, &budget)) {
+        if (!sweep(*erasure, levels, database, &budget)) {
             backlog = BACKLOG_READY;
         } else if (erasure->stamp == ERASED_FOR_GOOD ||
                    horizon_covers(horizon_of(flush), erasure->stamp)) {
@@ -63,7 +50,7 @@ static enum backlog sweep_erasures(const struct flush *flush, const struct erasu
     return backlog;
 }
 
-static enum backlog settle_blocks(const struct flush *flush, struct rewriter *rewriter,
+static enum backlog settle_blocks(const struct flush *flush, struct levels *levels,
                                   struct database *database)
 {
     struct buffer key = {0};
@@ -71,7 +58,7 @@ static enum backlog settle_blocks(const struct flush *flush, struct rewriter *re
     size_t budget = TIDIED_BLOCKS;
     for (; budget > 0 && packer_find_due_block(database, horizon_of(flush), &key, &waiting);
          budget--) {
-        rewriter_settle_block(rewriter, buffer_bytes(&key));
+        levels_settle_block(levels, buffer_bytes(&key));
     }
     buffer_free(&key);
     if (budget == 0) {
@@ -87,10 +74,11 @@ static bool give_back_space(const struct flush *flush, struct database *database
     return database_shrink(database, spare_size);
 }
 
-enum backlog flush_run(const struct flush *flush, struct database *database)
+struct flush_result flush_run(const struct flush *flush, struct database *database)
 {
+    struct flush_result result = {0};
     struct erasures erasures = {0};
-    struct rewriter *rewriter = rewriter_create(database, horizon_of(flush), &erasures);
+    struct levels *levels = levels_create(database, horizon_of(flush), &erasures);
     database_begin(database);
     if (flush->buffer != NULL) {
         state_buffer_store(&flush->buffer->state, database);
@@ -98,17 +86,29 @@ enum backlog flush_run(const struct flush *flush, struct database *database)
     }
     erasures_load(&erasures, database);
     if (flush->buffer != NULL) {
-        store_rows(&flush->buffer->rows, rewriter, database);
+        result.scattered = levels_store(levels, &flush->buffer->rows, flush->block_limit);
     }
-    enum backlog unswept = sweep_erasures(flush, &erasures, rewriter, database);
-    enum backlog unsettled = settle_blocks(flush, rewriter, database);
-    enum backlog backlog = MAX(unswept, unsettled);
+    enum backlog unswept = sweep_erasures(flush, &erasures, levels, database);
+    enum backlog unsettled = settle_blocks(flush, levels, database);
+    result.backlog = MAX(unswept, unsettled);
     /* Last, so as to move no page that is about to be freed. */
-    if (backlog != BACKLOG_READY && give_back_space(flush, database)) {
-        backlog = BACKLOG_READY;
+    if (result.backlog != BACKLOG_READY && give_back_space(flush, database)) {
+        result.backlog = BACKLOG_READY;
     }
     database_commit(database, flush->index);
-    rewriter_destroy(rewriter);
+    levels_destroy(levels);
     erasures_free(&erasures);
-    return backlog;
+    return result;
+}
+
+void flush_drain(const struct flush *flush, struct database *database, struct buffer *resume)
+{
+    struct erasures erasures = {0};
+    struct levels *levels = levels_create(database, horizon_of(flush), &erasures);
+    database_begin(database);
+    erasures_load(&erasures, database);
+    levels_drain(levels, resume, flush->block_limit / DRAINS_PER_BLOCK_LIMIT);
+    database_commit(database, flush->index);
+    levels_destroy(levels);
+    erasures_free(&erasures);
 }

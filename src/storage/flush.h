@@ -1,4 +1,4 @@
-/* flush.h: one transaction of the writer. Runs on its lane. */
+/* flush.h: the writer's transactions. They run on its lane. */
 #ifndef ROWBOAT_STORAGE_FLUSH_H
 #define ROWBOAT_STORAGE_FLUSH_H
 
@@ -18,10 +18,19 @@ struct flush {
      * in the active buffer. */
     struct horizon horizon;
     bool has_horizon;
+    size_t block_limit; /* About the most that it should rewrite. */
+};
+
+struct flush_result {
+    enum backlog backlog;
+    bool scattered; /* The buffer's rows were, and so went to the recent level. */
 };
 
 /* Stores the buffer, then does a bounded amount of sweeping and settling. If the database fails,
  * nothing has changed. */
-enum backlog flush_run(const struct flush *flush, struct database *database);
+struct flush_result flush_run(const struct flush *flush, struct database *database);
+
+/* Moves a part of the recent level down, as levels_drain() does. The flush has no buffer. */
+void flush_drain(const struct flush *flush, struct database *database, struct buffer *resume);
 
 #endif

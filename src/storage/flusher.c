@@ -11,6 +11,8 @@ enum {
     MAX_UNFLUSHED_TICKS = 60, /* So that a trickle of writes cannot put off tidying for ever. */
     LOG_BYTES_PER_BUFFER_BYTE = 2, /* Bounds the log that a restart must apply. */
     CHECKPOINT_PAGE_COUNT = 256,
+    /* Bounds a flush and the recent level, and so the WAL that a restart must check. */
+    REWRITTEN_BYTES_PER_BUFFER_BYTE = 3,
 };
 
 static struct runtime *runtime_of(const struct flusher *flusher)
@@ -25,6 +27,11 @@ double flusher_fill(const struct flusher *flusher)
     return (double)size / (double)flusher->store->write_buffer_size;
 }
 
+static size_t block_limit(const struct flusher *flusher)
+{
+    return REWRITTEN_BYTES_PER_BUFFER_BYTE * flusher->store->write_buffer_size / DATABASE_PAGE_SIZE;
+}
+
 static void freeze(struct flusher *flusher)
 {
     struct store *store = flusher->store;
@@ -34,17 +41,38 @@ static void freeze(struct flusher *flusher)
     store->active = empty;
 
     flusher->has_frozen = true;
-    flusher->frozen_index = store->last_index;
+    flusher->frozen = (struct flush){
+        .buffer = &store->frozen,
+        .index = store->last_index,
+        .horizon = flusher->horizon,
+        .has_horizon = flusher->has_horizon,
+    };
     flusher->flush_wanted = false;
     flusher->unflushed_ticks = 0;
-    flusher->frozen_horizon = flusher->horizon;
-    flusher->has_frozen_horizon = flusher->has_horizon;
     flusher->horizon_moved = false;
 }
 
 static bool hold_needs_checkpoint(const struct flusher *flusher)
 {
     return flusher->hold == FILE_WANTED && flusher->store->flushed_index >= flusher->hold_index;
+}
+
+/* Reads pay for the recent level, so it stays only while it spares the writer. */
+static bool drain_is_due(const struct flusher *flusher)
+{
+    bool may_stay = flusher->gathering || flusher->hold == FILE_HELD;
+    return flusher->store->recent_block_count > (may_stay ? block_limit(flusher) : 0);
+}
+
+static enum flusher_task choose_transaction(const struct flusher *flusher)
+{
+    /* On a full disk, a flush may be the deletion that makes room. */
+    bool drain_first =
+        flusher->store->recent_block_count > block_limit(flusher) && !flusher->disk_full;
+    if (!drain_first && (flusher->has_frozen || flusher->backlog == BACKLOG_READY)) {
+        return TASK_FLUSH;
+    }
+    return drain_is_due(flusher) ? TASK_DRAIN : TASK_NONE;
 }
 
 static enum flusher_task choose_task(const struct flusher *flusher)
@@ -58,7 +86,7 @@ static enum flusher_task choose_task(const struct flusher *flusher)
             return TASK_EMPTY_WAL;
         }
     }
-    return flusher->has_frozen || flusher->backlog == BACKLOG_READY ? TASK_FLUSH : TASK_NONE;
+    return choose_transaction(flusher);
 }
 
 /* Always runs between entries. */
@@ -76,12 +104,9 @@ static void schedule(void *context)
     }
     flusher->task = choose_task(flusher);
     if (flusher->task != TASK_NONE) {
-        flusher->flush = (struct flush){
-            .buffer = flusher->has_frozen ? &flusher->store->frozen : NULL,
-            .index = flusher->frozen_index,
-            .has_horizon = flusher->has_frozen_horizon,
-            .horizon = flusher->frozen_horizon,
-        };
+        bool storing = flusher->task == TASK_FLUSH && flusher->has_frozen;
+        flusher->flush = storing ? flusher->frozen : flusher->tidying;
+        flusher->flush.block_limit = block_limit(flusher);
         runtime_of(flusher)->submit(runtime_of(flusher), LANE_DATABASE, &flusher->job);
     }
 }
@@ -91,8 +116,10 @@ static void run_task(struct job *job)
     struct flusher *flusher = CONTAINER_OF(job, struct flusher, job);
     if (flusher->task == TASK_FLUSH) {
         int64_t started_at = runtime_now(runtime_of(flusher));
-        flusher->backlog_left = flush_run(&flusher->flush, &flusher->writer);
+        flusher->result = flush_run(&flusher->flush, &flusher->writer);
         flusher->flush_duration = runtime_now(runtime_of(flusher)) - started_at;
+    } else if (flusher->task == TASK_DRAIN) {
+        flush_drain(&flusher->flush, &flusher->writer, &flusher->drain_resume);
     } else {
         flusher->checkpoint_complete =
             database_checkpoint(&flusher->writer, flusher->task == TASK_EMPTY_WAL);
@@ -118,17 +145,32 @@ static void finish_failure(struct flusher *flusher, enum flusher_task task)
     }
     note_disk_full(flusher, true);
     /* The WAL may hold space that the next attempt needs elsewhere. */
-    flusher->empty_wal_wanted |= task == TASK_FLUSH;
+    flusher->empty_wal_wanted |= task == TASK_FLUSH || task == TASK_DRAIN;
     timer_start(&flusher->retry, RETRY_DELAY);
+}
+
+static void note_commit(struct flusher *flusher, enum backlog backlog)
+{
+    flusher->backlog = backlog;
+    flusher->wal_in_use = true;
+    note_disk_full(flusher, false);
+}
+
+/* It may have moved down tombstones, and the last one leaves free pages that nothing will fill. */
+static void finish_drain(struct flusher *flusher)
+{
+    bool last = flusher->store->recent_block_count == 0;
+    note_commit(flusher, last ? BACKLOG_READY : MAX(flusher->backlog, BACKLOG_WAITING));
 }
 
 static void finish_flush(struct flusher *flusher)
 {
     struct store *store = flusher->store;
-    flusher->backlog = flusher->backlog_left;
-    flusher->wal_in_use = true;
-    note_disk_full(flusher, false);
+    note_commit(flusher, flusher->result.backlog);
     if (flusher->flush.buffer != NULL) {
+        flusher->gathering = flusher->result.scattered;
+        flusher->tidying = flusher->frozen;
+        flusher->tidying.buffer = NULL;
         histogram_add(&runtime_of(flusher)->metrics.flushes, flusher->flush_duration);
         write_buffer_clear(&store->frozen);
         flusher->has_frozen = false;
@@ -148,7 +190,7 @@ static void finish_checkpoint(struct flusher *flusher, enum flusher_task task)
         flusher->hold = FILE_HELD;
         flusher->hold_index = flusher->store->flushed_index;
     }
-    if (!flusher->has_frozen) {
+    if (!flusher->has_frozen && !drain_is_due(flusher)) {
         note_disk_full(flusher, false);
     }
 }
@@ -165,6 +207,8 @@ static void finish_task(struct job *job)
     store_renew_snapshot(flusher->store);
     if (task == TASK_FLUSH) {
         finish_flush(flusher);
+    } else if (task == TASK_DRAIN) {
+        finish_drain(flusher);
     } else {
         finish_checkpoint(flusher, task);
     }
@@ -175,11 +219,11 @@ static void finish_task(struct job *job)
 static bool flush_would_help(const struct flusher *flusher)
 {
     const struct store *store = flusher->store;
-    return store->last_index != flusher->frozen_index || write_buffer_size(&store->active) > 0 ||
+    return store->last_index != flusher->frozen.index || write_buffer_size(&store->active) > 0 ||
            (flusher->horizon_moved && flusher->backlog == BACKLOG_WAITING);
 }
 
-/* An idle store flushes, empties its WAL, gives back its memory, and then falls silent. */
+/* An idle store flushes, drains, empties its WAL, gives back its memory, and then falls silent. */
 static void tick(void *context)
 {
     struct flusher *flusher = context;
@@ -187,7 +231,8 @@ static void tick(void *context)
     if (flush_would_help(flusher)) {
         flusher->flush_wanted |= idle || ++flusher->unflushed_ticks >= MAX_UNFLUSHED_TICKS;
     } else if (idle && flusher->task == TASK_NONE && !flusher->has_frozen) {
-        if (!flusher->wal_in_use || flusher->hold == FILE_HELD) {
+        flusher->gathering = false;
+        if (!drain_is_due(flusher) && (!flusher->wal_in_use || flusher->hold == FILE_HELD)) {
             store_release_memory(flusher->store);
             return;
         }
@@ -206,8 +251,9 @@ void flusher_init(struct flusher *flusher, struct store *store)
     timer_init(&flusher->tick, runtime_of(flusher), tick, flusher);
 }
 
-void flusher_stop(struct flusher *flusher)
+void flusher_free(struct flusher *flusher)
 {
+    buffer_free(&flusher->drain_resume);
     timer_stop(&flusher->next_task);
     timer_stop(&flusher->retry);
     timer_stop(&flusher->tick);
@@ -218,9 +264,10 @@ void flusher_start(struct flusher *flusher)
     ASSERT(flusher->task == TASK_NONE && flusher->hold == FILE_FREE);
     flusher->has_frozen = false;
     flusher->disk_full = false;
-    flusher->frozen_index = flusher->store->flushed_index;
+    flusher->gathering = false;
+    flusher->tidying = (struct flush){.index = flusher->store->flushed_index};
+    flusher->frozen = flusher->tidying;
     flusher->has_horizon = false;
-    flusher->has_frozen_horizon = false;
     flusher->backlog = BACKLOG_READY; /* The first transaction finds out. */
     flusher_resume(flusher);
 }

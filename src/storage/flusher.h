@@ -12,6 +12,7 @@ struct store;
 enum flusher_task {
     TASK_NONE,
     TASK_FLUSH,
+    TASK_DRAIN,
     TASK_CHECKPOINT,
     TASK_EMPTY_WAL,
 };
@@ -34,7 +35,8 @@ struct flusher {
     struct job job;
     enum flusher_task task;
     struct flush flush;
-    enum backlog backlog_left;
+    struct flush_result result;
+    struct buffer drain_resume;
     int64_t flush_duration;
     bool checkpoint_complete;
 
@@ -43,11 +45,11 @@ struct flusher {
     bool flush_wanted;
     bool empty_wal_wanted;
     bool wal_in_use;
-    uint64_t frozen_index;
+    bool gathering;       /* Writes are scattered, so the recent level is left to fill. */
+    struct flush frozen;  /* Of the last freeze. */
+    struct flush tidying; /* With no buffer, at the entry at which the database stands. */
     struct horizon horizon;
-    struct horizon frozen_horizon;
     bool has_horizon;
-    bool has_frozen_horizon;
     bool horizon_moved; /* Since the last freeze. */
 
     struct timer next_task;
@@ -58,7 +60,7 @@ struct flusher {
 };
 
 void flusher_init(struct flusher *flusher, struct store *store);
-void flusher_stop(struct flusher *flusher);
+void flusher_free(struct flusher *flusher);
 
 /* Forgets all about an earlier database, and starts on the one that was just opened. */
 void flusher_start(struct flusher *flusher);

@@ -70,18 +70,19 @@ static struct bytes encode_due(struct buffer *due, uint64_t stamp)
 /* Reusing a record rewrites one page. Deleting it and adding another would rebalance the tree. */
 static void store_image(struct packer *packer, const struct packed_segment *total)
 {
+    uint64_t spare_id = take_spare_id(packer);
     const struct argument arguments[] = {
         BLOB(first_key(packer)),
         NUMBER(total->size + total->outside_size),
         BLOB(encode_due(&packer->due, total->unsettled_stamp)),
         BLOB(buffer_bytes(&packer->image)),
-        NUMBER(take_spare_id(packer)),
+        NUMBER(spare_id),
     };
-    database_query(packer->database,
-                   arguments[COUNT_OF(arguments) - 1].number != 0
-                       ? "UPDATE blocks SET key = ?, size = ?, due = ?, data = ? WHERE id = ?"
-                       : "INSERT INTO blocks (key, size, due, data) VALUES (?, ?, ?, ?)",
-                   arguments);
+    const char *update = LEVEL_TEXT(packer->level, "UPDATE ",
+                                    " SET key = ?, size = ?, due = ?, data = ? WHERE id = ?");
+    const char *insert =
+        LEVEL_TEXT(packer->level, "INSERT INTO ", " (key, size, due, data) VALUES (?, ?, ?, ?)");
+    database_query(packer->database, spare_id != 0 ? update : insert, arguments);
 }
 
 static struct packed_segment add_up(const struct packed_segment *segments, size_t count)
@@ -164,7 +165,8 @@ void packer_end_run(struct packer *packer)
         write_block(packer, packer->weight > room(packer) ? packer->weight / 2 : packer->weight);
     }
     for (uint64_t id = take_spare_id(packer); id != 0; id = take_spare_id(packer)) {
-        QUERY(packer->database, "DELETE FROM blocks WHERE id = ?", NUMBER(id));
+        QUERY(packer->database, LEVEL_TEXT(packer->level, "DELETE FROM ", " WHERE id = ?"),
+              NUMBER(id));
     }
 }
 

@@ -7,9 +7,10 @@
 
 struct packed_segment;
 
-/* Zero it and set the database. */
+/* Zero it, and set the database and the level. */
 struct packer {
     struct database *database;
+    enum level level;
 
     /* The rest is private. */
     struct buffer encoded; /* The segments that are not yet written. */
@@ -35,8 +36,8 @@ bool packer_wants_more(const struct packer *packer);
 
 void packer_end_run(struct packer *packer);
 
-/* Finds the key of a block whose lowest unsettled stamp the horizon covers. If there is none, says
- * whether some block waits for a later horizon. */
+/* Finds the key of a main block whose lowest unsettled stamp the horizon covers. If there is none,
+ * says whether some block waits for a later horizon. */
 bool packer_find_due_block(struct database *database, const struct horizon *horizon,
                            struct buffer *key, bool *waiting);
 

@@ -32,7 +32,7 @@ struct rewriter {
     const struct horizon *horizon;
     const struct erasures *erasures;
     struct bytes dropped_family;
-    struct editor editor;
+    struct editor *editor;
     struct merge merge;
 
     struct buffer row;
@@ -96,15 +96,15 @@ static const struct item *next_change(struct item_source *source)
     return item;
 }
 
-struct rewriter *rewriter_create(struct database *database, const struct horizon *horizon,
+struct rewriter *rewriter_create(struct editor *editor, const struct horizon *horizon,
                                  const struct erasures *erasures)
 {
     struct rewriter *rewriter = NEW(struct rewriter);
-    rewriter->database = database;
+    rewriter->editor = editor;
+    rewriter->database = editor->database;
     rewriter->horizon = horizon;
     rewriter->erasures = erasures;
     rewriter->feed.source.next = next_change; /* A flush never seeks or rewinds. */
-    editor_init(&rewriter->editor, database);
     return rewriter;
 }
 
@@ -121,7 +121,6 @@ void rewriter_destroy(struct rewriter *rewriter)
     }
     erasure_source_free(&rewriter->erasure);
     merge_free(&rewriter->merge);
-    editor_free(&rewriter->editor);
     free(rewriter);
 }
 
@@ -135,7 +134,7 @@ static void end_output(struct rewriter *rewriter)
             .outside_size = output->outside_size,
             .fragment = buffer_bytes(&output->fragment),
         };
-        editor_put(&rewriter->editor, &segment);
+        editor_put(rewriter->editor, &segment);
     }
     output->fragment.size = 0;
 }
@@ -220,7 +219,7 @@ static void take_item(struct rewriter *rewriter, const struct item *item)
 /* Takes the stored segment at `start`, which may not exist, and finds where it ends. */
 static struct bytes take_stored_fragment(struct rewriter *rewriter)
 {
-    struct editor *editor = &rewriter->editor;
+    struct editor *editor = rewriter->editor;
     struct bytes fragment = BYTES_EMPTY;
     if (bytes_equal(editor_next_key(editor), buffer_bytes(&rewriter->start))) {
         fragment = editor_take(editor).fragment;
@@ -297,9 +296,9 @@ static bool advance(struct rewriter *rewriter)
             return false;
         }
         /* Only unsettled segments hold tombstones, which may reach the change. */
-        editor_skip_settled(&rewriter->editor, position_of(rewriter, rewriter->feed.waiting));
+        editor_skip_settled(rewriter->editor, position_of(rewriter, rewriter->feed.waiting));
     }
-    buffer_assign(&rewriter->start, editor_next_key(&rewriter->editor));
+    buffer_assign(&rewriter->start, editor_next_key(rewriter->editor));
     begin_output(&rewriter->output, buffer_bytes(&rewriter->start), false);
     return !rewriter->database->failed;
 }
@@ -323,25 +322,20 @@ static void rewrite_from(struct rewriter *rewriter, struct bytes row, struct byt
 
 void rewriter_change_row(struct rewriter *rewriter, struct bytes row, struct item_source *changes)
 {
-    editor_seek(&rewriter->editor, row);
+    editor_seek(rewriter->editor, row);
     rewrite_from(rewriter, row, row, changes);
-}
-
-void rewriter_end_changes(struct rewriter *rewriter)
-{
-    editor_finish(&rewriter->editor);
 }
 
 static void enter_block_at(struct rewriter *rewriter, struct bytes key)
 {
-    editor_seek(&rewriter->editor, key);
-    buffer_assign(&rewriter->block_end, editor_next_block_key(&rewriter->editor));
+    editor_seek(rewriter->editor, key);
+    buffer_assign(&rewriter->block_end, editor_next_block_key(rewriter->editor));
 }
 
 /* Empty once the editor has left the block that it entered. */
 static struct bytes next_key_in_block(const struct rewriter *rewriter)
 {
-    struct bytes key = editor_next_key(&rewriter->editor);
+    struct bytes key = editor_next_key(rewriter->editor);
     return key_is_before(key, buffer_bytes(&rewriter->block_end)) ? key : BYTES_EMPTY;
 }
 
@@ -349,16 +343,16 @@ void rewriter_settle_block(struct rewriter *rewriter, struct bytes key)
 {
     enter_block_at(rewriter, key);
     while (next_key_in_block(rewriter).size > 0) {
-        struct segment segment = editor_peek(&rewriter->editor);
+        struct segment segment = editor_peek(rewriter->editor);
         if (segment.unsettled_stamp != 0 &&
             horizon_covers(rewriter->horizon, segment.unsettled_stamp)) {
             rewrite_from(rewriter, key_row_part(segment.key), segment.key, NULL);
         } else {
-            segment = editor_take(&rewriter->editor);
-            editor_put(&rewriter->editor, &segment);
+            segment = editor_take(rewriter->editor);
+            editor_put(rewriter->editor, &segment);
         }
     }
-    editor_finish(&rewriter->editor);
+    editor_finish(rewriter->editor);
 }
 
 void rewriter_sweep_block(struct rewriter *rewriter, const struct erasure *erasure,
@@ -370,7 +364,7 @@ void rewriter_sweep_block(struct rewriter *rewriter, const struct erasure *erasu
         rewrite_from(rewriter, key_row_part(key), key, NULL);
     }
     rewriter->dropped_family = BYTES_EMPTY;
-    struct bytes next_key = editor_next_key(&rewriter->editor);
+    struct bytes next_key = editor_next_key(rewriter->editor);
     buffer_assign(resume, bytes_starts_with(next_key, erasure->prefix) ? next_key : BYTES_EMPTY);
-    editor_finish(&rewriter->editor);
+    editor_finish(rewriter->editor);
 }

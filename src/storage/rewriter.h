@@ -1,4 +1,4 @@
-/* rewriter.h: merges changes into stored rows, one segment at a time.
+/* rewriter.h: merges changes into the rows of one level, one segment at a time.
  *
  * It keeps one invariant: no stored tombstone hides a stored item. A new tombstone is taken through
  * every segment that it reaches, and a new item meets the stored tombstones that reach it. So any
@@ -12,15 +12,14 @@
 
 struct rewriter;
 
-/* Borrows its arguments. Changes that were made in ignorance of what the horizon covers must all
- * be stored, or be given to this rewriter before it revisits anything. */
-struct rewriter *rewriter_create(struct database *database, const struct horizon *horizon,
+/* Borrows its arguments. A row's changes that were made in ignorance of what the horizon covers
+ * must all be in this level, or be given to this rewriter together, before it revisits the row. */
+struct rewriter *rewriter_create(struct editor *editor, const struct horizon *horizon,
                                  const struct erasures *erasures);
 void rewriter_destroy(struct rewriter *rewriter);
 
-/* Rows must come in ascending order, and be followed by rewriter_end_changes(). */
+/* Rows must come in ascending order, and be followed by editor_finish(). */
 void rewriter_change_row(struct rewriter *rewriter, struct bytes row, struct item_source *changes);
-void rewriter_end_changes(struct rewriter *rewriter);
 
 /* Forgets and folds what has become stable in the block with that key. */
 void rewriter_settle_block(struct rewriter *rewriter, struct bytes key);

@@ -12,10 +12,16 @@ enum {
     MAX_WASTED_STEPS = 1024,
 };
 
+struct level_reader {
+    struct cursor cursor; /* In a scan, on its next row, once it has left the last. */
+    struct stored_row stored;
+    bool in_row;
+};
+
 struct row_reader {
     struct store *store;
     struct row_buffer *buffers[BUFFER_COUNT];
-    struct cursor cursor;
+    struct level_reader levels[LEVEL_COUNT];
     const struct table *table;
     int64_t now;
 
@@ -23,17 +29,15 @@ struct row_reader {
     struct buffer row;
     struct buffer decoded_key;
     struct buffered_source buffered[BUFFER_COUNT];
-    struct stored_row stored;
     struct erasure_source erasure;
     struct row_view view;
     struct buffer large_value;
 
-    /* The scan. Its next stored row is at the cursor, once the cursor has left the last. */
+    /* The scan. */
     bool reversed;
     struct buffer start;
     struct buffer end;
     struct buffered_row *next_buffered[BUFFER_COUNT];
-    bool cursor_in_row;
     struct buffer target;
 };
 
@@ -51,20 +55,25 @@ struct row_reader *row_reader_create(struct store *store)
     reader->store = store;
     reader->buffers[0] = &store->active.rows;
     reader->buffers[1] = &store->frozen.rows;
-    reader->cursor.database = &store->snapshot;
+    for (enum level level = 0; level < LEVEL_COUNT; level++) {
+        reader->levels[level].cursor.database = &store->snapshot;
+        reader->levels[level].cursor.level = level;
+    }
     row_view_init(&reader->view, load_value, reader);
     return reader;
 }
 
 void row_reader_clear(struct row_reader *reader)
 {
-    cursor_clear(&reader->cursor);
     buffer_free(&reader->large_value);
     for (size_t index = 0; index < BUFFER_COUNT; index++) {
         reader->next_buffered[index] = NULL;
         reader->buffered[index].step_count = 0;
     }
-    reader->cursor_in_row = false;
+    for (size_t index = 0; index < LEVEL_COUNT; index++) {
+        cursor_clear(&reader->levels[index].cursor);
+        reader->levels[index].in_row = false;
+    }
 }
 
 void row_reader_destroy(struct row_reader *reader)
@@ -72,7 +81,9 @@ void row_reader_destroy(struct row_reader *reader)
     row_reader_clear(reader);
     buffer_free(&reader->row);
     buffer_free(&reader->decoded_key);
-    stored_row_free(&reader->stored);
+    for (size_t index = 0; index < LEVEL_COUNT; index++) {
+        stored_row_free(&reader->levels[index].stored);
+    }
     erasure_source_free(&reader->erasure);
     row_view_free(&reader->view);
     buffer_free(&reader->start);
@@ -104,7 +115,13 @@ static uint64_t erased_floor(const struct store *store, struct bytes row)
     return MAX(MAX(active, frozen), stored);
 }
 
-/* If the row is stored, the cursor is on its first segment. */
+/* The first levels, which are those that may have rows. */
+static size_t level_count(const struct row_reader *reader)
+{
+    return reader->store->recent_block_count > 0 ? LEVEL_COUNT : LEVEL_MAIN + 1;
+}
+
+/* In each level that has the row, the cursor is on its first segment. */
 static struct cell_source *begin_row(struct row_reader *reader,
                                      struct buffered_row *const buffered[BUFFER_COUNT])
 {
@@ -117,10 +134,13 @@ static struct cell_source *begin_row(struct row_reader *reader,
             sources[count++] = buffered_source_begin(&reader->buffered[index], buffered[index]);
         }
     }
-    reader->cursor_in_row = bytes_starts_with(reader->cursor.segment.key, row);
-    if (reader->cursor_in_row) {
-        stored_row_begin(&reader->stored, &reader->cursor, row);
-        sources[count++] = &reader->stored.source;
+    for (size_t index = 0; index < level_count(reader); index++) {
+        struct level_reader *level = &reader->levels[index];
+        level->in_row = bytes_starts_with(level->cursor.segment.key, row);
+        if (level->in_row) {
+            stored_row_begin(&level->stored, &level->cursor, row);
+            sources[count++] = &level->stored.source;
+        }
     }
     uint64_t floor = erased_floor(reader->store, row);
     if (floor != 0) {
@@ -143,14 +163,15 @@ struct cell_source *store_read_row(struct store *store, const struct table *tabl
     for (size_t index = 0; index < BUFFER_COUNT; index++) {
         buffered[index] = row_buffer_find(reader->buffers[index], row);
     }
-    cursor_seek(&reader->cursor, row);
+    for (size_t index = 0; index < level_count(reader); index++) {
+        cursor_seek(&reader->levels[index].cursor, row);
+    }
     return begin_row(reader, buffered);
 }
 
 /* Leaves the cursor on the first segment of the last row before the key. */
-static void seek_row_before(struct row_reader *reader, struct bytes key)
+static void seek_row_before(struct row_reader *reader, struct cursor *cursor, struct bytes key)
 {
-    struct cursor *cursor = &reader->cursor;
     cursor_seek_before(cursor, key);
     struct bytes row = key_row_part(cursor->segment.key);
     if (row.size < cursor->segment.key.size) {
@@ -166,7 +187,6 @@ void store_begin_scan(struct store *store, const struct table *table, struct key
     reader->table = table;
     reader->now = now;
     reader->reversed = reversed;
-    reader->cursor_in_row = false;
     struct bytes start = key_of_prefix(&reader->start, table->id, range.start);
     struct bytes end = key_of_range_end(&reader->end, table->id, range.end);
     for (size_t index = 0; index < BUFFER_COUNT; index++) {
@@ -174,20 +194,24 @@ void store_begin_scan(struct store *store, const struct table *table, struct key
         reader->next_buffered[index] =
             reversed ? row_buffer_last_before(buffer, end) : row_buffer_first_from(buffer, start);
     }
-    if (reversed) {
-        seek_row_before(reader, end);
-    } else {
-        cursor_seek(&reader->cursor, start);
+    for (size_t index = 0; index < level_count(reader); index++) {
+        struct level_reader *level = &reader->levels[index];
+        level->in_row = false;
+        if (reversed) {
+            seek_row_before(reader, &level->cursor, end);
+        } else {
+            cursor_seek(&level->cursor, start);
+        }
     }
 }
 
-static void leave_stored_row(struct row_reader *reader)
+static void leave_stored_row(struct row_reader *reader, struct level_reader *level)
 {
-    struct cursor *cursor = &reader->cursor;
+    struct cursor *cursor = &level->cursor;
     struct bytes row = buffer_bytes(&reader->row);
-    reader->cursor_in_row = false;
+    level->in_row = false;
     if (reader->reversed) {
-        seek_row_before(reader, row);
+        seek_row_before(reader, cursor, row);
         return;
     }
     if (!bytes_starts_with(cursor->segment.key, row)) {
@@ -199,16 +223,26 @@ static void leave_stored_row(struct row_reader *reader)
     }
 }
 
+/* The row that the scan meets first. An empty key is no row. */
+static struct bytes nearer_row(const struct row_reader *reader, struct bytes left,
+                               struct bytes right)
+{
+    if (left.size == 0 || right.size == 0) {
+        return left.size == 0 ? right : left;
+    }
+    return (bytes_compare(left, right) > 0) == reader->reversed ? left : right;
+}
+
 /* The stored key of the scan's next row, or empty. */
 static struct bytes next_row_key(const struct row_reader *reader)
 {
-    struct bytes next = key_row_part(reader->cursor.segment.key);
+    struct bytes next = BYTES_EMPTY;
+    for (size_t index = 0; index < level_count(reader); index++) {
+        next = nearer_row(reader, next, key_row_part(reader->levels[index].cursor.segment.key));
+    }
     for (size_t index = 0; index < BUFFER_COUNT; index++) {
         if (reader->next_buffered[index] != NULL) {
-            struct bytes key = buffered_row_key(reader->next_buffered[index]);
-            if (next.size == 0 || (bytes_compare(key, next) > 0) == reader->reversed) {
-                next = key;
-            }
+            next = nearer_row(reader, next, buffered_row_key(reader->next_buffered[index]));
         }
     }
     bool in_range = reader->reversed ? bytes_compare(next, buffer_bytes(&reader->start)) >= 0
@@ -219,8 +253,10 @@ static struct bytes next_row_key(const struct row_reader *reader)
 struct cell_source *store_next_row(struct store *store, struct bytes *key)
 {
     struct row_reader *reader = store->row_reader;
-    if (reader->cursor_in_row) {
-        leave_stored_row(reader);
+    for (size_t index = 0; index < LEVEL_COUNT; index++) {
+        if (reader->levels[index].in_row) {
+            leave_stored_row(reader, &reader->levels[index]);
+        }
     }
     struct bytes row = next_row_key(reader);
     if (row.size == 0) {

@@ -1,8 +1,12 @@
-/* samples.c: a sample of a table's keys, from the index of blocks and from the buffers. */
+/* samples.c: a sample of a table's keys, from the indexes of blocks and from the buffers. */
 #include "storage/keys.h"
 #include "storage/store_internal.h"
 
 #define SAMPLE_SIZE (256 * KIB)
+
+static const char BLOCKS_IN_RANGE[] =
+    "SELECT key, size FROM blocks WHERE key >= ?1 AND key < ?2 UNION ALL "
+    "SELECT key, size FROM recent_blocks WHERE key >= ?1 AND key < ?2 ORDER BY key";
 
 struct sampler {
     void (*visit)(void *context, struct bytes key, uint64_t size);
@@ -65,10 +69,8 @@ void store_sample_keys(struct store *store, uint32_t table_id,
         .frozen = row_buffer_first_from(&store->frozen.rows, start),
     };
     struct database *database = &store->snapshot;
-    for (bool found =
-             QUERY(database, "SELECT key, size FROM blocks WHERE key >= ? AND key < ? ORDER BY key",
-                   BLOB(start), BLOB(end));
-         found; found = database_next(database)) {
+    for (bool found = QUERY(database, BLOCKS_IN_RANGE, BLOB(start), BLOB(end)); found;
+         found = database_next(database)) {
         struct bytes row = key_row_part(database_blob(database, 0));
         count_buffered_before(&sampler, row);
         count_row(&sampler, row, database_number(database, 1));

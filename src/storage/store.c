@@ -3,6 +3,7 @@
 #include <malloc.h>
 
 #include "base/assert.h"
+#include "storage/block.h"
 #include "storage/keys.h"
 #include "storage/store_internal.h"
 
@@ -66,7 +67,7 @@ static bool make_wal_durable(struct disk *disk, struct status *status)
     return rewritten && disk->sync_directory(disk, status);
 }
 
-/* A flush of scattered rows rewrites most of the database, so a larger one needs larger flushes. */
+/* A flush of scattered rows rewrites most of a level, so a larger database needs larger flushes. */
 static size_t choose_write_buffer_size(struct store *store)
 {
     if (store->options.write_buffer_size != 0) {
@@ -81,6 +82,7 @@ void store_renew_snapshot(struct store *store)
     row_reader_clear(store->row_reader);
     store->flushed_index = database_renew_snapshot(&store->snapshot);
     erasures_load(&store->erasures, &store->snapshot);
+    store->recent_block_count = block_count(&store->snapshot, LEVEL_RECENT);
     store->write_buffer_size = choose_write_buffer_size(store);
 }
 
@@ -141,7 +143,7 @@ bool store_open(const struct store_options *options, struct store **store_out,
 
 void store_close(struct store *store)
 {
-    flusher_stop(&store->flusher);
+    flusher_free(&store->flusher);
     close_database(store);
     row_reader_destroy(store->row_reader);
     buffer_free(&store->key);

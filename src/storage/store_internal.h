@@ -19,9 +19,10 @@ struct store {
     struct database snapshot;
     struct erasures erasures; /* The snapshot's. */
 
-    size_t write_buffer_size; /* At which a flush is due. */
-    uint64_t flushed_index;   /* Of the snapshot. */
-    uint64_t last_index;      /* Of the active buffer. */
+    size_t write_buffer_size;  /* At which a flush is due. */
+    uint64_t flushed_index;    /* Of the snapshot. */
+    size_t recent_block_count; /* Of the snapshot. */
+    uint64_t last_index;       /* Of the active buffer. */
     struct flusher flusher;
     struct row_reader *row_reader;
     struct buffer key;         /* Scratch. */

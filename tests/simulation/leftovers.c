@@ -63,15 +63,18 @@ static const char *find_in_fragment(struct bytes fragment)
 
 static const char *find_in_blocks(struct database *database)
 {
+    if (block_count(database, LEVEL_RECENT) > 0) {
+        return "keeps rows in the recent level";
+    }
     struct block block = {0};
     const char *complaint = NULL;
-    uint64_t id = block_find(database, BLOCK_AFTER, BYTES_EMPTY);
+    uint64_t id = block_find(database, LEVEL_MAIN, BLOCK_AFTER, BYTES_EMPTY);
     while (id != 0 && complaint == NULL) {
-        block_load(&block, database, id);
+        block_load(&block, database, LEVEL_MAIN, id);
         for (size_t index = 0; index < block.count && complaint == NULL; index++) {
             complaint = find_in_fragment(block_segment(&block, index).fragment);
         }
-        id = block_find(database, BLOCK_AFTER, block_key(&block, 0));
+        id = block_find(database, LEVEL_MAIN, BLOCK_AFTER, block_key(&block, 0));
     }
     block_free(&block);
     return complaint;

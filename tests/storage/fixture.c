@@ -221,3 +221,50 @@ void host_set_cell(struct host *host, uint32_t table_id, size_t row, size_t colu
     };
     host_put(host, table_id, bytes_of_string(numbered(row).text), &item);
 }
+
+struct rig {
+    struct simulator simulator;
+    struct host host;
+};
+
+struct host *host_set_up(size_t write_buffer_size)
+{
+    struct rig *rig = NEW(struct rig);
+    simulator_init(&rig->simulator, 1);
+    host_create(&rig->host, &rig->simulator, "store", write_buffer_size);
+    return &rig->host;
+}
+
+void host_tear_down(struct host *host)
+{
+    host_destroy(host);
+    simulator_free(host->simulator);
+    free(CONTAINER_OF(host, struct rig, host));
+}
+
+void host_load_rows(struct host *host, uint32_t table_id, size_t count, size_t size)
+{
+    for (size_t row = 0; row < count; row++) {
+        host_set_cell(host, table_id, row * 7919 % count, 0, size, 1);
+        host_end_entry(host);
+    }
+}
+
+uint64_t host_file_size(struct host *host, const char *name)
+{
+    struct status status;
+    struct disk_file *file;
+    uint64_t size = 0;
+    CHECK(host->disk->disk.open(&host->disk->disk, name, false, &file, &status), "%s",
+          status.message);
+    CHECK(file->size(file, &size, &status), "%s", status.message);
+    file->close(file);
+    return size;
+}
+
+void host_delete_row(struct host *host, struct bytes key, uint64_t tick)
+{
+    struct item item = {
+        .kind = ITEM_ROW_TOMBSTONE, .timestamp = INT64_MAX, .stamp = stamp_at(tick)};
+    host_put(host, 1, key, &item);
+}

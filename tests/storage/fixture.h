@@ -35,6 +35,10 @@ void host_create(struct host *host, struct simulator *simulator, const char *nam
                  size_t write_buffer_size);
 void host_destroy(struct host *host);
 
+/* A host with a simulator of its own. */
+struct host *host_set_up(size_t write_buffer_size);
+void host_tear_down(struct host *host);
+
 bool host_try_start(struct host *host, struct status *status);
 void host_start(struct host *host);
 
@@ -57,6 +61,8 @@ void host_put(struct host *host, uint32_t table_id, struct bytes key, const stru
 
 /* Runs SQL on a connection of its own. Returns the first number of the result, or 0. */
 int64_t host_query(struct host *host, const char *sql);
+
+uint64_t host_file_size(struct host *host, const char *name);
 
 size_t host_count_cells(struct host *host, uint32_t table_id, struct bytes key);
 
@@ -82,5 +88,11 @@ struct numbered numbered(size_t number);
 /* Puts a plain cell of that size, at timestamp 0. */
 void host_set_cell(struct host *host, uint32_t table_id, size_t row, size_t column, size_t size,
                    uint64_t tick);
+
+/* Sets a cell in each of the first rows, at tick 1: one to an entry, in scattered order. */
+void host_load_rows(struct host *host, uint32_t table_id, size_t count, size_t size);
+
+/* In table 1. */
+void host_delete_row(struct host *host, struct bytes key, uint64_t tick);
 
 #endif

@@ -345,6 +345,7 @@ static void make_all_stable(struct history *history)
     store_set_horizon(history->host.store, &(struct horizon){0});
     host_rest(&history->host);
     EXPECT(history, host_query(&history->host, "SELECT count(*) FROM erasures") == 0);
+    EXPECT(history, host_query(&history->host, "SELECT count(*) FROM recent_blocks") == 0);
     EXPECT(history, host_query(&history->host, "SELECT count(*) FROM blocks WHERE due > x''") == 0);
 }
 

@@ -4,55 +4,9 @@
 
 #define ROW_ZERO LITERAL("00000000")
 
-struct rig {
-    struct simulator simulator;
-    struct host host;
-};
-
-static struct host *set_up(size_t write_buffer_size)
-{
-    struct rig *rig = NEW(struct rig);
-    simulator_init(&rig->simulator, 1);
-    host_create(&rig->host, &rig->simulator, "store", write_buffer_size);
-    return &rig->host;
-}
-
-static void tear_down(struct host *host)
-{
-    host_destroy(host);
-    simulator_free(host->simulator);
-    free(CONTAINER_OF(host, struct rig, host));
-}
-
-static void load_rows(struct host *host, uint32_t table_id, size_t count, size_t size)
-{
-    for (size_t row = 0; row < count; row++) {
-        host_set_cell(host, table_id, row * 7919 % count, 0, size, 1);
-        host_end_entry(host);
-    }
-}
-
 static int64_t count_blocks(struct host *host)
 {
     return host_query(host, "SELECT count(*) FROM blocks");
-}
-
-static uint64_t file_size(struct host *host, const char *name)
-{
-    struct status status;
-    struct disk_file *file;
-    uint64_t size = 0;
-    cr_assert(host->disk->disk.open(&host->disk->disk, name, false, &file, &status));
-    cr_assert(file->size(file, &size, &status));
-    file->close(file);
-    return size;
-}
-
-static void delete_row(struct host *host, struct bytes key, uint64_t tick)
-{
-    struct item item = {
-        .kind = ITEM_ROW_TOMBSTONE, .timestamp = INT64_MAX, .stamp = stamp_at(tick)};
-    host_put(host, 1, key, &item);
 }
 
 static void add_one(struct host *host, uint64_t tick)
@@ -77,9 +31,9 @@ static uint64_t read_sum(struct host *host)
 
 TEST(store, a_tombstone_stays_until_it_is_stable_and_no_longer)
 {
-    struct host *host = set_up(0);
+    struct host *host = host_set_up(0);
     host_set_horizon(host, 4);
-    delete_row(host, ROW_ZERO, 5);
+    host_delete_row(host, ROW_ZERO, 5);
     host_rest(host);
     host_set_cell(host, 1, 0, 0, 10, 4);
     host_rest(host);
@@ -91,12 +45,12 @@ TEST(store, a_tombstone_stays_until_it_is_stable_and_no_longer)
     host_set_horizon(host, 5);
     simulator_run_for(host->simulator, 10 * SECOND);
     cr_assert_eq(count_blocks(host), 0);
-    tear_down(host);
+    host_tear_down(host);
 }
 
 TEST(store, inputs_kept_through_a_partition_are_folded_after_it)
 {
-    struct host *host = set_up(256 * KIB);
+    struct host *host = host_set_up(256 * KIB);
     for (uint64_t tick = 1; tick <= 20000; tick++) {
         add_one(host, tick);
         host_end_entry(host);
@@ -107,12 +61,12 @@ TEST(store, inputs_kept_through_a_partition_are_folded_after_it)
     host_rest(host);
     cr_assert_eq(read_sum(host), 20000);
     cr_assert_lt(host_query(host, "SELECT sum(size) FROM blocks"), 2 * KIB);
-    tear_down(host);
+    host_tear_down(host);
 }
 
 TEST(store, a_read_that_wades_through_the_buffer_asks_for_a_flush)
 {
-    struct host *host = set_up(0);
+    struct host *host = host_set_up(0);
     for (uint64_t tick = 1; tick <= 2000; tick++) {
         add_one(host, tick);
         host_end_entry(host);
@@ -121,34 +75,34 @@ TEST(store, a_read_that_wades_through_the_buffer_asks_for_a_flush)
     cr_assert_eq(read_sum(host), 2000);
     simulator_run_for(host->simulator, SECOND);
     cr_assert_eq(host->flushed_index, host->index);
-    tear_down(host);
+    host_tear_down(host);
 }
 
 TEST(store, one_cell_of_a_wide_row_rewrites_a_few_pages)
 {
-    struct host *host = set_up(0);
+    struct host *host = host_set_up(0);
     host_set_horizon(host, 10);
     for (size_t column = 0; column < 20000; column++) {
         host_set_cell(host, 1, 0, column, 100, 1);
     }
     host_rest(host);
     cr_assert_gt(count_blocks(host), 100);
-    cr_assert_eq(file_size(host, DATABASE_FILE "-wal"), 0);
+    cr_assert_eq(host_file_size(host, DATABASE_FILE "-wal"), 0);
 
     host_set_cell(host, 1, 0, 12345, 150, 2);
     host_flush(host);
-    cr_assert_lt(file_size(host, DATABASE_FILE "-wal"), 12 * DATABASE_PAGE_SIZE);
+    cr_assert_lt(host_file_size(host, DATABASE_FILE "-wal"), 12 * DATABASE_PAGE_SIZE);
     cr_assert_eq(host_count_cells(host, 1, ROW_ZERO), 20000);
 
-    delete_row(host, ROW_ZERO, 3);
+    host_delete_row(host, ROW_ZERO, 3);
     host_flush(host);
     cr_assert_eq(count_blocks(host), 0);
-    tear_down(host);
+    host_tear_down(host);
 }
 
 TEST(store, new_versions_do_not_shred_a_row)
 {
-    struct host *host = set_up(0);
+    struct host *host = host_set_up(0);
     for (int64_t version = 1; version <= 300; version++) {
         struct item item = {
             .kind = ITEM_VALUE,
@@ -161,33 +115,33 @@ TEST(store, new_versions_do_not_shred_a_row)
         host_flush(host);
     }
     cr_assert_lt(host_query(host, "SELECT sum(size) FROM blocks"), 300 * 130);
-    tear_down(host);
+    host_tear_down(host);
 }
 
 TEST(store, thinned_blocks_are_joined)
 {
-    struct host *host = set_up(0);
+    struct host *host = host_set_up(0);
     host_set_horizon(host, 10);
-    load_rows(host, 1, 5000, 100);
+    host_load_rows(host, 1, 5000, 100);
     host_flush(host);
     for (size_t row = 0; row < 5000; row++) {
         if (row % 50 != 0) {
-            delete_row(host, bytes_of_string(numbered(row).text), 2);
+            host_delete_row(host, bytes_of_string(numbered(row).text), 2);
         }
     }
     host_flush(host);
     cr_assert_eq(host_count_rows(host, 1), 100);
     cr_assert_eq(count_blocks(host), 1);
-    tear_down(host);
+    host_tear_down(host);
 }
 
 TEST(store, a_dropped_table_is_swept_and_its_space_is_given_back)
 {
-    struct host *host = set_up(MIB);
-    load_rows(host, 1, 100, 10);
-    load_rows(host, 2, 3000, 3000);
+    struct host *host = host_set_up(MIB);
+    host_load_rows(host, 1, 100, 10);
+    host_load_rows(host, 2, 3000, 3000);
     host_rest(host);
-    uint64_t size = file_size(host, DATABASE_FILE);
+    uint64_t size = host_file_size(host, DATABASE_FILE);
 
     store_erase_dropped(host->store, 2, BYTES_EMPTY);
     host_flush(host);
@@ -198,17 +152,17 @@ TEST(store, a_dropped_table_is_swept_and_its_space_is_given_back)
     cr_assert_eq(count_blocks(host), 1);
     cr_assert_eq(host_count_rows(host, 1), 100);
     host_rest(host);
-    cr_assert_lt(file_size(host, DATABASE_FILE), size / 4);
+    cr_assert_lt(host_file_size(host, DATABASE_FILE), size / 4);
 
-    load_rows(host, 3, 3000, 3000);
+    host_load_rows(host, 3, 3000, 3000);
     host_rest(host);
-    cr_assert_lt(file_size(host, DATABASE_FILE), size + size / 10);
-    tear_down(host);
+    cr_assert_lt(host_file_size(host, DATABASE_FILE), size + size / 10);
+    host_tear_down(host);
 }
 
 TEST(store, a_dropped_family_takes_its_large_values_and_nothing_else)
 {
-    struct host *host = set_up(0);
+    struct host *host = host_set_up(0);
     host_set_cell(host, 1, 0, 0, 50 * KIB, 1);
     host_set_cell(host, 2, 0, 0, 10, 1);
     add_one(host, 2);
@@ -219,12 +173,12 @@ TEST(store, a_dropped_family_takes_its_large_values_and_nothing_else)
     cr_assert_eq(host_count_cells(host, 2, ROW_ZERO), 1);
     cr_assert_eq(host_query(host, "SELECT count(*) FROM chunks"), 0);
     cr_assert_eq(host_query(host, "SELECT count(*) FROM erasures"), 0);
-    tear_down(host);
+    host_tear_down(host);
 }
 
 TEST(store, a_large_value_is_loaded_on_demand_and_deleted_when_replaced)
 {
-    struct host *host = set_up(0);
+    struct host *host = host_set_up(0);
     host_set_cell(host, 1, 0, 0, 2 * MIB + 1, 1);
     host_flush(host);
     struct table table = table_with_id(1);
@@ -235,13 +189,13 @@ TEST(store, a_large_value_is_loaded_on_demand_and_deleted_when_replaced)
     host_set_cell(host, 1, 0, 0, 10, 2);
     host_flush(host);
     cr_assert_eq(host_query(host, "SELECT count(*) FROM chunks"), 0);
-    tear_down(host);
+    host_tear_down(host);
 }
 
 TEST(store, takes_the_longest_keys_and_qualifiers)
 {
     static const uint8_t nuls[16 * KIB];
-    struct host *host = set_up(256 * KIB);
+    struct host *host = host_set_up(256 * KIB);
     for (size_t cell = 0; cell < 60; cell++) {
         struct item item = {
             .kind = ITEM_VALUE,
@@ -254,7 +208,7 @@ TEST(store, takes_the_longest_keys_and_qualifiers)
     host_flush(host);
     cr_assert_eq(host_count_rows(host, 1), 6);
     cr_assert_eq(host_count_cells(host, 1, bytes_of(nuls, 4 * KIB)), 10);
-    tear_down(host);
+    host_tear_down(host);
 }
 
 struct samples {
@@ -283,34 +237,34 @@ static void check_samples(struct host *host, uint32_t table_id, uint64_t size)
 
 TEST(store, samples_cover_buffered_rows_stored_rows_and_large_values)
 {
-    struct host *host = set_up(0);
-    load_rows(host, 1, 4000, 1000);
-    load_rows(host, 2, 100, 40000);
+    struct host *host = host_set_up(0);
+    host_load_rows(host, 1, 4000, 1000);
+    host_load_rows(host, 2, 100, 40000);
     check_samples(host, 1, 4000 * 1000);
     host_flush(host);
     check_samples(host, 1, 4000 * 1000);
     check_samples(host, 2, 100 * 40000);
-    tear_down(host);
+    host_tear_down(host);
 }
 
 TEST(store, the_wal_starts_afresh_under_steady_writes)
 {
-    struct host *host = set_up(256 * KIB);
+    struct host *host = host_set_up(256 * KIB);
     for (size_t row = 0; row < 8000; row++) {
         host_set_cell(host, 1, row, 0, 3000, 1);
         host_end_entry(host);
         CHECK(host_count_cells(host, 1, ROW_ZERO) == 1, "a row is missing");
     }
-    cr_assert_lt(file_size(host, DATABASE_FILE "-wal"), 6 * MIB);
-    tear_down(host);
+    cr_assert_lt(host_file_size(host, DATABASE_FILE "-wal"), 6 * MIB);
+    host_tear_down(host);
 }
 
 TEST(store, a_full_disk_is_waited_out)
 {
     for (uint64_t capacity = MIB; capacity <= 9 * MIB; capacity += 4 * MIB) {
-        struct host *host = set_up(0);
+        struct host *host = host_set_up(0);
         host->disk->capacity = capacity;
-        load_rows(host, 1, 2000, 3000);
+        host_load_rows(host, 1, 2000, 3000);
         simulator_run_for(host->simulator, 8 * SECOND);
         cr_assert(store_is_full(host->store));
         cr_assert_eq(host_count_rows(host, 1), 2000);
@@ -321,16 +275,16 @@ TEST(store, a_full_disk_is_waited_out)
         host_crash(host);
         host_start(host);
         cr_assert_eq(host_count_rows(host, 1), 2000);
-        tear_down(host);
+        host_tear_down(host);
     }
 }
 
 static struct host *set_up_halted_by_failed_sync(void)
 {
-    struct host *host = set_up(0);
+    struct host *host = host_set_up(0);
     host_expect_halt(host);
     host->disk->syncs_until_failure = 1;
-    load_rows(host, 1, 10, 10);
+    host_load_rows(host, 1, 10, 10);
     simulator_run_for(host->simulator, 10 * SECOND);
     cr_assert(host->halted);
     return host;
@@ -340,7 +294,7 @@ TEST(store, a_failed_sync_halts)
 {
     struct host *host = set_up_halted_by_failed_sync();
     cr_assert_eq(host->flushed_index, 0);
-    tear_down(host);
+    host_tear_down(host);
 }
 
 TEST(store, what_a_failed_sync_left_in_the_cache_is_saved_at_the_next_start)
@@ -355,7 +309,7 @@ TEST(store, what_a_failed_sync_left_in_the_cache_is_saved_at_the_next_start)
     host_crash(host);
     host_start(host);
     cr_assert_eq(host_count_rows(host, 1), 10);
-    tear_down(host);
+    host_tear_down(host);
 }
 
 static void read_everything(void *context, struct bytes unused)
@@ -371,7 +325,7 @@ static void read_everything(void *context, struct bytes unused)
 
 static void check_damage_halts(const char *sql)
 {
-    struct host *host = set_up(0);
+    struct host *host = host_set_up(0);
     host_set_cell(host, 1, 0, 0, MIB + 1, 1);
     store_put_state(host->store, LITERAL("key"), LITERAL("value"));
     host_flush(host);
@@ -389,7 +343,7 @@ static void check_damage_halts(const char *sql)
     cr_assert(host->halted, "%s", sql);
     cr_assert_not_null(strstr(log, "replace this node"), "%s", log);
     free(log);
-    tear_down(host);
+    host_tear_down(host);
 }
 
 TEST(store, damage_halts_with_advice)
@@ -408,12 +362,12 @@ static void check_refused(struct host *host, enum status_code code, const char *
     cr_assert_not(host_try_start(host, &status));
     cr_assert_eq(status.code, code);
     cr_assert_not_null(strstr(status.message, words), "%s", status.message);
-    tear_down(host);
+    host_tear_down(host);
 }
 
 static struct host *stopped_host(void)
 {
-    struct host *host = set_up(0);
+    struct host *host = host_set_up(0);
     host_rest(host);
     host_crash(host);
     return host;
@@ -438,7 +392,7 @@ TEST(store, refuses_a_file_that_it_cannot_trust)
 
 TEST(store, overwriting_a_buffered_cell_takes_no_memory)
 {
-    struct host *host = set_up(0);
+    struct host *host = host_set_up(0);
     host_set_cell(host, 1, 0, 0, 100, 1);
     size_t size = store_buffered_size(host->store);
     for (uint64_t tick = 2; tick < 1000; tick++) {
@@ -451,5 +405,5 @@ TEST(store, overwriting_a_buffered_cell_takes_no_memory)
     struct cell_source *cells = store_read_row(host->store, &table, ROW_ZERO, 0);
     CHECK_BYTES(cells->next(cells)->value, filler(999, 100 - 999 % 7));
     cr_assert_null(cells->next(cells));
-    tear_down(host);
+    host_tear_down(host);
 }
