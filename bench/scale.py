@@ -20,6 +20,7 @@ SIZE_RATIO = 20  # Of the two tables whose writes are compared.
 WARM_ROWS = 10_000
 WARM_READS_PER_SECOND = 1000
 SCANS_IN_FLIGHT = 4
+BURST_SECONDS = 10  # Of batches: enough to fill the write buffers and the recent level.
 
 
 class Node:
@@ -109,7 +110,7 @@ class Trial:
     def measure_writes(self, rows: int) -> float:
         self.grow(rows)
         show_progress(f"writing to {rows:,} rows")
-        self.table.run("batch", 1)  # Fills the write buffer, so that the run gets no head start.
+        self.table.run("batch", BURST_SECONDS)  # So that the run gets no head start.
         rate = self.table.run("write", self.seconds).per_second
         self.figures.add(f"Random writes to {rows:,} rows", rate, "/s")
         return rate
@@ -120,7 +121,7 @@ class Trial:
         waits = []
         for _ in range(count):
             show_progress("killing the node after a burst of writes")
-            self.table.run("batch", 1)
+            self.table.run("batch", BURST_SECONDS)
             self.node.kill()
             waits.append(self.node.start())
             replace(self.table, rate=WARM_READS_PER_SECOND).run("read", 1)  # The rows are there.

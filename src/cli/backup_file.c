@@ -118,7 +118,7 @@ static bool get_header(struct passage *passage, struct status *status)
     }
     uint32_t backup_version = reader_uint32(&reader);
     uint32_t database_version = reader_uint32(&reader);
-    if (backup_version != BACKUP_FORMAT_VERSION || database_version != DATABASE_FORMAT_VERSION) {
+    if (backup_version != BACKUP_FORMAT_VERSION || !database_version_is_known(database_version)) {
         return FAIL(status, STATUS_FAILED_PRECONDITION,
                     "%s is damaged, or was written by a later release of Rowboat", passage->path);
     }

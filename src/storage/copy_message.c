@@ -35,7 +35,7 @@ bool copy_message_decode(struct bytes encoded, struct copy_message *message)
 {
     struct reader reader = reader_of(encoded);
     if (reader_byte(&reader) != MESSAGE_VERSION ||
-        reader_varint(&reader) != DATABASE_FORMAT_VERSION) {
+        !database_version_is_known(reader_varint(&reader))) {
         return false;
     }
     message->kind = (enum copy_message_kind)reader_byte(&reader);

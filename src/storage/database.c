@@ -12,19 +12,24 @@ enum {
 };
 
 /* docs/storage-formats.md describes these. */
-static const char SCHEMA[] =
+static const char VERSION_1[] =
     "CREATE TABLE progress (applied_index INTEGER NOT NULL);"
     "INSERT INTO progress VALUES (0);"
     "CREATE TABLE blocks (id INTEGER PRIMARY KEY, key BLOB, size INTEGER, due BLOB, data BLOB);"
     "CREATE INDEX blocks_by_key ON blocks (key, size, due);"
     "CREATE INDEX blocks_by_due ON blocks (due) WHERE due > x'';"
-    "CREATE TABLE recent_blocks"
-    "    (id INTEGER PRIMARY KEY, key BLOB, size INTEGER, due BLOB, data BLOB);"
-    "CREATE INDEX recent_blocks_by_key ON recent_blocks (key, size, due);"
     "CREATE TABLE chunks (id INTEGER PRIMARY KEY, checksum INTEGER, data BLOB);"
     "CREATE TABLE erasures (prefix BLOB, family BLOB, stamp INTEGER, resume BLOB,"
     "    PRIMARY KEY (prefix, family));"
     "CREATE TABLE state (key BLOB PRIMARY KEY, checksum INTEGER, value BLOB);";
+
+static const char VERSION_2[] =
+    "CREATE TABLE recent_blocks (id INTEGER PRIMARY KEY, key BLOB, size INTEGER, due BLOB,"
+    "    data BLOB);"
+    "CREATE INDEX recent_blocks_by_key ON recent_blocks (key, size, due);";
+
+/* Each leads from the version of its index to the next. A new database takes them all. */
+static const char *const MIGRATIONS[DATABASE_FORMAT_VERSION] = {VERSION_1, VERSION_2};
 
 static const char WRITER_SETTINGS[] = "PRAGMA journal_mode = WAL;"
                                       "PRAGMA synchronous = FULL;"
@@ -222,29 +227,37 @@ static bool open_connection(struct database *database, const struct disk *disk, 
            turn_on(database, SQLITE_DBCONFIG_ENABLE_QPSG);
 }
 
-static bool create_schema(struct database *database)
+static bool choose_page_layout(struct database *database)
 {
-    char *script = memory_format("PRAGMA page_size = %zu; PRAGMA auto_vacuum = INCREMENTAL;"
-                                 "%s BEGIN; PRAGMA application_id = %d;"
-                                 "PRAGMA user_version = %d; %s COMMIT;",
-                                 DATABASE_PAGE_SIZE, WRITER_SETTINGS, APPLICATION_ID,
-                                 DATABASE_FORMAT_VERSION, SCHEMA);
-    bool created = execute(database, script);
+    char *script = memory_format("PRAGMA page_size = %zu; PRAGMA auto_vacuum = INCREMENTAL;",
+                                 DATABASE_PAGE_SIZE);
+    bool chosen = execute(database, script);
     free(script);
-    return created;
+    return chosen;
 }
 
-static bool check_format(struct database *database)
+static bool check_format(struct database *database, uint64_t version)
 {
     if (database_query_number(database, "PRAGMA application_id") != APPLICATION_ID) {
         fail(database, STATUS_FAILED_PRECONDITION, "this is not a Rowboat database",
              ". Choose another data directory");
     }
-    uint64_t version = database_query_number(database, "PRAGMA user_version");
-    if (version != DATABASE_FORMAT_VERSION) {
+    if (!database_version_is_known(version)) {
         char cause[80];
         snprintf(cause, sizeof cause, "this release cannot read format version %" PRIu64, version);
         fail(database, STATUS_FAILED_PRECONDITION, cause, ". Run the release that wrote it");
+    }
+    return !database->failed;
+}
+
+static bool migrate(struct database *database, uint64_t version)
+{
+    for (; version < DATABASE_FORMAT_VERSION && !database->failed; version++) {
+        char *script = memory_format("BEGIN; %s PRAGMA application_id = %d;"
+                                     "PRAGMA user_version = %" PRIu64 "; COMMIT;",
+                                     MIGRATIONS[version], APPLICATION_ID, version + 1);
+        execute(database, script);
+        free(script);
     }
     return !database->failed;
 }
@@ -265,10 +278,10 @@ bool database_open_writer(struct database *database, const struct disk *disk)
         return false;
     }
     sqlite3_wal_hook(database->connection, note_wal_size, database);
-    if (database_query_number(database, "SELECT count(*) FROM sqlite_schema") == 0) {
-        return create_schema(database);
-    }
-    return check_format(database) && execute(database, WRITER_SETTINGS);
+    bool is_new = database_query_number(database, "SELECT count(*) FROM sqlite_schema") == 0;
+    uint64_t version = is_new ? 0 : database_query_number(database, "PRAGMA user_version");
+    return (is_new ? choose_page_layout(database) : check_format(database, version)) &&
+           execute(database, WRITER_SETTINGS) && migrate(database, version);
 }
 
 bool database_open_reader(struct database *database, const struct disk *disk)

@@ -14,9 +14,14 @@
 #define DATABASE_PAGE_SIZE (16 * KIB)
 
 enum {
-    DATABASE_FORMAT_VERSION = 1,
+    DATABASE_FORMAT_VERSION = 2,
     DATABASE_MAX_STATEMENTS = 48,
 };
+
+static inline bool database_version_is_known(uint64_t version)
+{
+    return version >= 1 && version <= DATABASE_FORMAT_VERSION;
+}
 
 /* Rows lie in two tables of one shape. levels.h says why. */
 enum level {
@@ -60,7 +65,7 @@ struct argument {
 #define QUERY(database, sql, ...) database_query(database, sql, (struct argument[]){__VA_ARGS__})
 
 /* These fill a zeroed struct, which must be closed even if they fail. The writer comes first: it
- * creates the database if it is missing. */
+ * creates the database if it is missing, and migrates an old one. */
 bool database_open_writer(struct database *database, const struct disk *disk);
 bool database_open_reader(struct database *database, const struct disk *disk);
 

@@ -373,11 +373,26 @@ static struct host *stopped_host(void)
     return host;
 }
 
+TEST(store, migrates_a_database_of_version_1)
+{
+    struct host *host = host_set_up(0);
+    host_load_rows(host, 1, 10, 10);
+    host_rest(host);
+    host_crash(host);
+    host_query(host, "DROP TABLE recent_blocks");
+    host_query(host, "PRAGMA user_version = 1");
+    host_start(host);
+    cr_assert_eq(host_count_rows(host, 1), 10);
+    cr_assert_eq(host_query(host, "SELECT count(*) FROM recent_blocks"), 0);
+    cr_assert_eq(host_query(host, "PRAGMA user_version"), DATABASE_FORMAT_VERSION);
+    host_tear_down(host);
+}
+
 TEST(store, refuses_a_file_that_it_cannot_trust)
 {
     struct host *host = stopped_host();
-    host_query(host, "PRAGMA user_version = 2");
-    check_refused(host, STATUS_FAILED_PRECONDITION, "format version 2");
+    host_query(host, "PRAGMA user_version = 3");
+    check_refused(host, STATUS_FAILED_PRECONDITION, "format version 3");
 
     host = stopped_host();
     host_query(host, "PRAGMA application_id = 7");
