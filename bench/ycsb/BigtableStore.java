@@ -9,8 +9,10 @@ import com.google.cloud.bigtable.data.v2.models.Range.ByteStringRange;
 import com.google.cloud.bigtable.data.v2.models.RowMutation;
 import com.google.cloud.bigtable.data.v2.models.TableId;
 import com.google.cloud.bigtable.data.v2.stub.metrics.NoopMetricsProvider;
+import com.google.common.util.concurrent.MoreExecutors;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.UnsafeByteOperations;
+import io.grpc.Context;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -39,12 +41,15 @@ final class BigtableStore implements Store {
         try (var admin = BigtableTableAdminClient.create(adminSettings.build())) {
             admin.createTable(CreateTableRequest.of(TABLE_ID).addFamily(FAMILY));
         }
-        client = BigtableDataClient.create(BigtableDataSettings.newBuilderForEmulator(host, port)
+        var settings = BigtableDataSettings.newBuilderForEmulator(host, port)
                 .setProjectId(PROJECT)
                 .setInstanceId(INSTANCE)
                 .setMetricsProvider(NoopMetricsProvider.INSTANCE)
-                .disableInternalMetrics()
-                .build());
+                .disableInternalMetrics();
+        // Callbacks run on the network's threads, as those of Cassandra's driver do.
+        var channels = settings.stubSettings().getTransportChannelProvider();
+        settings.stubSettings().setTransportChannelProvider(channels.withExecutor(MoreExecutors.directExecutor()));
+        client = BigtableDataClient.create(settings.build());
     }
 
     @Override
@@ -89,13 +94,14 @@ final class BigtableStore implements Store {
 
     private static <T> CompletionStage<T> stage(ApiFuture<T> future) {
         var stage = new CompletableFuture<T>();
-        future.addListener(() -> {
+        // The next call starts in this listener, and would make the chain of contexts ever longer.
+        future.addListener(Context.ROOT.wrap(() -> {
             try {
                 stage.complete(future.get());
             } catch (ExecutionException | InterruptedException error) {
                 stage.completeExceptionally(error);
             }
-        }, Runnable::run);
+        }), Runnable::run);
         return stage;
     }
 }
