@@ -47,7 +47,7 @@ static enum exit_code run_subcommand(const struct subcommand *subcommand, char *
     return subcommand->run(arguments);
 }
 
-int main(int argc, char **argv)
+static enum exit_code run_command_line(int argc, char **argv)
 {
     if (argc < 2) {
         print_help(stderr);
@@ -55,7 +55,7 @@ int main(int argc, char **argv)
     }
     for (size_t index = 0; index < COUNT_OF(SUBCOMMANDS); index++) {
         if (strcmp(argv[1], SUBCOMMANDS[index]->name) == 0) {
-            return (int)run_subcommand(SUBCOMMANDS[index], &argv[2]);
+            return run_subcommand(SUBCOMMANDS[index], &argv[2]);
         }
     }
     if (strcmp(argv[1], "--version") == 0) {
@@ -69,4 +69,14 @@ int main(int argc, char **argv)
     fprintf(stderr, "rowboat: unknown command \"%s\"; see --help\n",
             bytes_quote(bytes_of_string(argv[1])).text);
     return EXIT_CODE_USAGE;
+}
+
+int main(int argc, char **argv)
+{
+    enum exit_code code = run_command_line(argc, argv);
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        fputs("rowboat: the output could not be written\n", stderr);
+        return EXIT_CODE_FAILED;
+    }
+    return (int)code;
 }

@@ -54,3 +54,13 @@ def test_the_annotated_configuration_works_with_its_security_section(tmp_path):
     (tmp_path / "secure.conf").write_text(re.sub(r"^#(?=\S)", "", text, flags=re.MULTILINE))
     assert "no [security] section" in rowboat(tmp_path, "certs", "--config", "plain.conf", code=2)
     assert "node-1.crt" in rowboat(tmp_path, "certs", "--config", "secure.conf")
+
+
+def test_output_that_is_lost_fails_the_command():
+    with open("/dev/full", "w") as full:
+        command = [os.environ["ROWBOAT"], "--version"]
+        result = subprocess.run(
+            command, stdout=full, stderr=subprocess.PIPE, text=True, check=False
+        )
+    assert result.returncode == 1
+    assert "output could not be written" in result.stderr
