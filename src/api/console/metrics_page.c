@@ -146,6 +146,7 @@ static void put_raft(struct exposition *page, const struct consensus_state *stat
     put_gauge(page, "raft_has_leader", "1 if this node knows of a leader.", state->leader_id != 0);
     put_gauge(page, "raft_term", "Rises with each election.", (double)state->term);
     put_gauge(page, "raft_last_index", "The last entry in the log.", (double)state->last_index);
+    put_gauge(page, "raft_last_term", "The term of the last entry.", (double)state->last_term);
     put_gauge(page, "raft_commit_index", "The last entry known to be committed.",
               (double)state->commit_index);
     put_gauge(page, "raft_applied_index", "The last entry applied.", (double)state->applied_index);

@@ -63,6 +63,7 @@ void driver_changed(struct consensus *consensus)
 {
     const struct core_state *core = consensus->core_state;
     consensus->state.last_index = core->history.last_index;
+    consensus->state.last_term = history_term_at(&core->history, core->history.last_index);
     consensus->state.commit_index = MAX(core->commit_index, consensus->state.applied_index);
     refresh_leadership(consensus);
     refresh_members(consensus);

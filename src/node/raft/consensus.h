@@ -75,6 +75,7 @@ struct consensus_state {
     uint32_t leader_id; /* 0 if unknown. */
     uint64_t term;
     uint64_t last_index;
+    uint64_t last_term; /* Of that entry. */
     uint64_t commit_index;
     uint64_t applied_index;
     struct consensus_member members[MAX_CLUSTER_NODES];

@@ -76,6 +76,7 @@ def test_a_write_moves_from_the_buffer_to_the_database(own_server, connect, inst
     assert metrics("node_info", node="node-1", cluster="cluster-1") == 1
     assert metrics("raft_is_leader") == metrics("raft_has_leader") == 1
     assert metrics("raft_last_index") >= metrics("raft_applied_index") > 0
+    assert metrics("raft_last_term") == metrics("raft_term") > 0
     assert metrics("disk_free_bytes") > 0 and metrics("disk_full") == 0
     wait_until(lambda: scrape(own_server.http)("database_bytes") > MIB, "the value is stored")
     wait_until(lambda: scrape(own_server.http)("write_buffer_bytes") < MIB, "the buffer is empty")
