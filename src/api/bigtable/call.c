@@ -92,7 +92,7 @@ void call_begin(struct grpc_call *grpc, struct bytes request, void *service,
     call->request.done = on_request_done;
 
     struct status status;
-    call->message = message_unpack(call->method->request_type, request, arena, &status);
+    call->message = message_unpack_borrowing(call->method->request_type, request, arena, &status);
     if (call->message == NULL || !authorize(call, &status)) {
         call_fail(call, &status);
         return;

@@ -1,5 +1,7 @@
-/* message.c: protobuf-c recurses and allocates without limit, so the wire bytes are walked first.
- */
+/* message.c: fills protobuf-c's structs from their descriptors. Its own decoder copies every
+ * string, recurses and allocates without limit, and merges repeats of a message in quadratic time.
+ *
+ * A message is walked twice: to count its fields, which sizes its arrays, and to store them. */
 #include "api/bigtable/message.h"
 
 #include <jansson.h>
@@ -8,14 +10,20 @@
 #include "base/protobuf_wire.h"
 
 enum {
-    /* What protobuf-c spends on noting that a field is there. */
-    FIELD_OVERHEAD = 64,
+    FIELD_COST = 64, /* More than any field takes in its message's arrays. */
     MAX_FIELDS_OF_TYPE = 64,
 };
 
-struct inspection {
-    size_t structure_size;
+struct decoder {
+    struct arena *arena;
     struct status *status;
+    size_t structure_size;
+};
+
+/* How often each field of a type occurs in one message. */
+struct census {
+    uint32_t declared[MAX_FIELDS_OF_TYPE];
+    uint32_t unknown;
 };
 
 static bool fail_malformed(const ProtobufCMessageDescriptor *type, struct status *status)
@@ -23,105 +31,224 @@ static bool fail_malformed(const ProtobufCMessageDescriptor *type, struct status
     return FAIL(status, STATUS_INVALID_ARGUMENT, "Malformed %s message", type->name);
 }
 
-static bool charge(struct inspection *inspection, size_t size)
+static bool charge(struct decoder *decoder, size_t size)
 {
-    inspection->structure_size += size;
-    if (inspection->structure_size > MESSAGE_MAX_STRUCTURE_SIZE) {
-        return FAIL(inspection->status, STATUS_INVALID_ARGUMENT,
+    decoder->structure_size += size;
+    if (decoder->structure_size > MESSAGE_MAX_STRUCTURE_SIZE) {
+        return FAIL(decoder->status, STATUS_INVALID_ARGUMENT,
                     "The message has too many fields: decoding it would take over %zu MiB",
                     MESSAGE_MAX_STRUCTURE_SIZE / MIB);
     }
     return true;
 }
 
-/* protobuf-c merges the occurrences of a singular message, in quadratic time and memory. No encoder
- * writes more than one. `seen` has a bit for each field of the type. */
-static bool check_occurrence(const ProtobufCMessageDescriptor *type,
-                             const ProtobufCFieldDescriptor *declared, uint64_t *seen,
-                             struct status *status)
+/* These are all the kinds of field that proto/ declares. */
+static bool has_wire_type(const ProtobufCFieldDescriptor *declared, enum wire_type type)
+{
+    bool is_single = declared->label != PROTOBUF_C_LABEL_REPEATED;
+    switch (declared->type) {
+    case PROTOBUF_C_TYPE_BYTES:
+    case PROTOBUF_C_TYPE_MESSAGE:
+        return type == WIRE_BYTES;
+    case PROTOBUF_C_TYPE_BOOL:
+    case PROTOBUF_C_TYPE_ENUM:
+    case PROTOBUF_C_TYPE_INT32:
+    case PROTOBUF_C_TYPE_INT64:
+    case PROTOBUF_C_TYPE_SINT64:
+        return is_single && type == WIRE_VARINT;
+    case PROTOBUF_C_TYPE_DOUBLE:
+        return is_single && type == WIRE_FIXED64;
+    default:
+        return false;
+    }
+}
+
+static bool take_census(struct decoder *decoder, const ProtobufCMessageDescriptor *type,
+                        struct bytes encoded, struct census *census)
 {
     ASSERT(type->n_fields <= MAX_FIELDS_OF_TYPE);
-    uint64_t bit = UINT64_C(1) << (declared - type->fields);
-    if (declared->label != PROTOBUF_C_LABEL_REPEATED && (*seen & bit) != 0) {
-        return FAIL(status, STATUS_INVALID_ARGUMENT, "Field %s of %s appears more than once",
-                    declared->name, type->name);
+    struct reader reader = reader_of(encoded);
+    for (struct wire_field field; wire_next_field(&reader, &field);) {
+        if (!charge(decoder, FIELD_COST)) {
+            return false;
+        }
+        const ProtobufCFieldDescriptor *declared =
+            protobuf_c_message_descriptor_get_field(type, field.number);
+        if (declared == NULL) {
+            census->unknown++;
+        } else if (has_wire_type(declared, field.type)) {
+            census->declared[declared - type->fields]++;
+        } else {
+            reader_fail(&reader);
+        }
     }
-    *seen |= bit;
+    return reader_finished(&reader) || fail_malformed(type, decoder->status);
+}
+
+/* No encoder writes a singular message twice, so merging them is left out. */
+static bool check_census(const ProtobufCMessageDescriptor *type, const struct census *census,
+                         struct status *status)
+{
+    for (size_t index = 0; index < type->n_fields; index++) {
+        const ProtobufCFieldDescriptor *declared = &type->fields[index];
+        if (census->declared[index] == 0 && declared->label == PROTOBUF_C_LABEL_REQUIRED) {
+            return FAIL(status, STATUS_INVALID_ARGUMENT, "Field %s of %s is required",
+                        declared->name, type->name);
+        }
+        if (census->declared[index] > 1 && declared->type == PROTOBUF_C_TYPE_MESSAGE &&
+            declared->label != PROTOBUF_C_LABEL_REPEATED) {
+            return FAIL(status, STATUS_INVALID_ARGUMENT, "Field %s of %s appears more than once",
+                        declared->name, type->name);
+        }
+    }
     return true;
 }
 
-static bool inspect(struct inspection *inspection, const ProtobufCMessageDescriptor *type,
-                    struct bytes encoded, int depth);
-
-static bool inspect_contents(struct inspection *inspection, const ProtobufCMessageDescriptor *type,
-                             const struct wire_field *field, uint64_t *seen, int depth)
+static void *member_of(ProtobufCMessage *message, unsigned offset)
 {
-    const ProtobufCFieldDescriptor *declared =
-        protobuf_c_message_descriptor_get_field(type, field->number);
-    if (declared == NULL || declared->type == PROTOBUF_C_TYPE_BYTES ||
-        declared->type == PROTOBUF_C_TYPE_STRING) {
-        return true;
-    }
-    if (declared->type != PROTOBUF_C_TYPE_MESSAGE) {
-        /* Packed numbers, which may take one byte each on the wire. */
-        return charge(inspection, field->bytes.size * sizeof(uint64_t));
-    }
-    return check_occurrence(type, declared, seen, inspection->status) &&
-           inspect(inspection, declared->descriptor, field->bytes, depth + 1);
+    return (char *)message + offset;
 }
 
-static bool inspect(struct inspection *inspection, const ProtobufCMessageDescriptor *type,
+static ProtobufCMessage *create_with_room(const ProtobufCMessageDescriptor *type,
+                                          const struct census *census, struct arena *arena)
+{
+    ProtobufCMessage *message = message_create(type, arena);
+    for (size_t index = 0; index < type->n_fields; index++) {
+        const ProtobufCFieldDescriptor *declared = &type->fields[index];
+        if (census->declared[index] > 0 && declared->label == PROTOBUF_C_LABEL_REPEATED) {
+            size_t size = declared->type == PROTOBUF_C_TYPE_BYTES ? sizeof(ProtobufCBinaryData)
+                                                                  : sizeof(void *);
+            void **array = member_of(message, declared->offset);
+            *array = arena_allocate(arena, census->declared[index] * size);
+        }
+    }
+    if (census->unknown > 0) {
+        message->unknown_fields = ARENA_ARRAY(arena, ProtobufCMessageUnknownField, census->unknown);
+    }
+    return message;
+}
+
+/* Sets the field or adds to it, and says so in its count, its oneof's case or its `has_` flag. */
+static void store(ProtobufCMessage *message, const ProtobufCFieldDescriptor *declared,
+                  const void *value, size_t size)
+{
+    void *place = member_of(message, declared->offset);
+    void *quantifier = member_of(message, declared->quantifier_offset);
+    if (declared->label == PROTOBUF_C_LABEL_REPEATED) {
+        size_t *count = quantifier;
+        place = *(char **)place + *count * size;
+        ++*count;
+    } else if ((declared->flags & PROTOBUF_C_FIELD_FLAG_ONEOF) != 0) {
+        *(uint32_t *)quantifier = declared->id;
+    } else if (declared->quantifier_offset != 0) {
+        *(protobuf_c_boolean *)quantifier = true;
+    }
+    memcpy(place, value, size);
+}
+
+/* The bits of a number of any kind. */
+static uint64_t number_of(ProtobufCType type, const struct wire_field *field)
+{
+    uint64_t fixed = 0;
+    switch (type) {
+    case PROTOBUF_C_TYPE_BOOL:
+        return field->varint != 0;
+    case PROTOBUF_C_TYPE_SINT64: /* The lowest bit is the sign. */
+        return (field->varint & 1) != 0 ? ~(field->varint >> 1) : field->varint >> 1;
+    case PROTOBUF_C_TYPE_DOUBLE:
+        bytes_copy_to(&fixed, field->bytes);
+        return le64toh(fixed);
+    default:
+        return field->varint;
+    }
+}
+
+static void store_scalar(ProtobufCMessage *message, const ProtobufCFieldDescriptor *declared,
+                         const struct wire_field *field)
+{
+    ProtobufCBinaryData text = field_of_bytes(field->bytes);
+    uint64_t wide = number_of(declared->type, field);
+    uint32_t narrow = (uint32_t)wide;
+    switch (declared->type) {
+    case PROTOBUF_C_TYPE_BYTES:
+        store(message, declared, &text, sizeof text);
+        break;
+    case PROTOBUF_C_TYPE_BOOL:
+    case PROTOBUF_C_TYPE_ENUM:
+    case PROTOBUF_C_TYPE_INT32:
+        store(message, declared, &narrow, sizeof narrow);
+        break;
+    default:
+        store(message, declared, &wide, sizeof wide);
+    }
+}
+
+/* `encoded` is the whole field. All that follows its tag is kept, to be packed again as it came. */
+static void store_unknown(ProtobufCMessage *message, const struct wire_field *field,
+                          struct bytes encoded)
+{
+    struct reader reader = reader_of(encoded);
+    reader_varint(&reader);
+    message->unknown_fields[message->n_unknown_fields++] = (ProtobufCMessageUnknownField){
+        .tag = field->number,
+        .wire_type = (ProtobufCWireType)field->type,
+        .len = reader.rest.size,
+        .data = (uint8_t *)reader.rest.data,
+    };
+}
+
+static void *decode(struct decoder *decoder, const ProtobufCMessageDescriptor *type,
+                    struct bytes encoded, int depth);
+
+static bool store_fields(struct decoder *decoder, ProtobufCMessage *message, struct bytes encoded,
+                         int depth)
+{
+    struct reader reader = reader_of(encoded);
+    for (struct wire_field field; wire_next_field(&reader, &field); encoded = reader.rest) {
+        const ProtobufCFieldDescriptor *declared =
+            protobuf_c_message_descriptor_get_field(message->descriptor, field.number);
+        if (declared == NULL) {
+            store_unknown(message, &field, bytes_of(encoded.data, encoded.size - reader.rest.size));
+        } else if (declared->type != PROTOBUF_C_TYPE_MESSAGE) {
+            store_scalar(message, declared, &field);
+        } else {
+            void *part = decode(decoder, declared->descriptor, field.bytes, depth + 1);
+            if (part == NULL) {
+                return false;
+            }
+            store(message, declared, &part, sizeof part);
+        }
+    }
+    return true;
+}
+
+/* Returns NULL on failure. */
+static void *decode(struct decoder *decoder, const ProtobufCMessageDescriptor *type,
                     struct bytes encoded, int depth)
 {
     if (depth > MESSAGE_MAX_DEPTH) {
-        return FAIL(inspection->status, STATUS_INVALID_ARGUMENT, "%s is nested too deeply",
-                    type->name);
+        status_set(decoder->status, STATUS_INVALID_ARGUMENT, "%s is nested too deeply", type->name);
+        return NULL;
     }
-    if (!charge(inspection, type->sizeof_message)) {
-        return false;
+    struct census census = {0};
+    if (!charge(decoder, type->sizeof_message) || !take_census(decoder, type, encoded, &census) ||
+        !check_census(type, &census, decoder->status)) {
+        return NULL;
     }
-    struct reader reader = reader_of(encoded);
-    struct wire_field field;
-    uint64_t seen = 0;
-    while (wire_next_field(&reader, &field)) {
-        if (!charge(inspection, FIELD_OVERHEAD)) {
-            return false;
-        }
-        if (field.type == WIRE_BYTES && !inspect_contents(inspection, type, &field, &seen, depth)) {
-            return false;
-        }
-    }
-    return reader_finished(&reader) || fail_malformed(type, inspection->status);
+    ProtobufCMessage *message = create_with_room(type, &census, decoder->arena);
+    return store_fields(decoder, message, encoded, depth) ? message : NULL;
 }
 
-static void *allocate_in_arena(void *arena, size_t size)
+void *message_unpack_borrowing(const ProtobufCMessageDescriptor *type, struct bytes encoded,
+                               struct arena *arena, struct status *status)
 {
-    return arena_allocate(arena, size);
-}
-
-static void leave_in_arena(void *arena, void *memory)
-{
-    (void)arena;
-    (void)memory;
+    return decode(&(struct decoder){.arena = arena, .status = status}, type, encoded, 1);
 }
 
 void *message_unpack(const ProtobufCMessageDescriptor *type, struct bytes encoded,
                      struct arena *arena, struct status *status)
 {
-    struct inspection inspection = {.status = status};
-    if (!inspect(&inspection, type, encoded, 1)) {
-        return NULL;
-    }
-    ProtobufCAllocator allocator = {
-        .alloc = allocate_in_arena,
-        .free = leave_in_arena,
-        .allocator_data = arena,
-    };
-    void *message = protobuf_c_message_unpack(type, &allocator, encoded.size, encoded.data);
-    if (message == NULL) {
-        fail_malformed(type, status);
-    }
-    return message;
+    return message_unpack_borrowing(type, arena_copy(arena, encoded), arena, status);
 }
 
 void *message_create(const ProtobufCMessageDescriptor *type, struct arena *arena)

@@ -19,6 +19,10 @@
 void *message_unpack(const ProtobufCMessageDescriptor *type, struct bytes encoded,
                      struct arena *arena, struct status *status);
 
+/* The same, but the message borrows its strings from `encoded`. */
+void *message_unpack_borrowing(const ProtobufCMessageDescriptor *type, struct bytes encoded,
+                               struct arena *arena, struct status *status);
+
 /* A message with no fields set. */
 NEVER_NULL void *message_create(const ProtobufCMessageDescriptor *type, struct arena *arena);
 
