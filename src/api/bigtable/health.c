@@ -90,6 +90,7 @@ static void create_probe(struct call *call, bool watches)
 static void handle_check(struct call *call)
 {
     if (!asks_about_known_service(call)) {
+        call->refreshed = true; /* The catalog has no say in this. */
         call_refuse(call, STATUS_NOT_FOUND, "Unknown service");
         return;
     }

@@ -289,6 +289,14 @@ def test_health_is_checked_and_watched(node):
         stream.cancel()
 
 
+def test_health_knows_its_services_without_a_leader(fleet, connect):
+    fleet.configure(east="abc")
+    fleet.launch("a")
+    check = connect(fleet.address("a")).channel.unary_unary("/grpc.health.v1.Health/Check")
+    with refused("NOT_FOUND"):
+        check(b"\x0a\x05other", wait_for_ready=True, timeout=PATIENCE_SECONDS)
+
+
 @pytest.mark.parametrize(
     "method",
     [
