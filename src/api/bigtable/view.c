@@ -1,12 +1,7 @@
-/* view.c: a view is stored as it was given, and sorted when it is used. */
+/* view.c: a view is stored as it was given, and its families are sorted when it is used. */
 #include "api/bigtable/view.h"
 
 #include "api/bigtable/stored.h"
-
-static int compare_keys(const void *left, const void *right)
-{
-    return bytes_compare(*(const struct bytes *)left, *(const struct bytes *)right);
-}
 
 static int compare_families(const void *left, const void *right)
 {
@@ -14,14 +9,13 @@ static int compare_families(const void *left, const void *right)
                          ((const struct view_family *)right)->name);
 }
 
-static const struct bytes *sorted(const ProtobufCBinaryData *fields, size_t count,
-                                  struct arena *arena)
+static const struct bytes *keys_of(const ProtobufCBinaryData *fields, size_t count,
+                                   struct arena *arena)
 {
     struct bytes *keys = ARENA_ARRAY(arena, struct bytes, count);
     for (size_t index = 0; index < count; index++) {
         keys[index] = bytes_of_field(fields[index]);
     }
-    qsort(keys, count, sizeof *keys, compare_keys);
     return keys;
 }
 
@@ -32,10 +26,10 @@ family_from_entry(const Admin__AuthorizedView__SubsetView__FamilySubsetsEntry *e
     struct view_family family = {.name = bytes_of_field(entry->key)};
     const Admin__AuthorizedView__FamilySubsets *subsets = entry->value;
     if (subsets != NULL) {
-        family.qualifiers = sorted(subsets->qualifiers, subsets->n_qualifiers, arena);
+        family.qualifiers = keys_of(subsets->qualifiers, subsets->n_qualifiers, arena);
         family.qualifier_count = subsets->n_qualifiers;
         family.qualifier_prefixes =
-            sorted(subsets->qualifier_prefixes, subsets->n_qualifier_prefixes, arena);
+            keys_of(subsets->qualifier_prefixes, subsets->n_qualifier_prefixes, arena);
         family.qualifier_prefix_count = subsets->n_qualifier_prefixes;
     }
     return family;
@@ -56,7 +50,7 @@ void view_from_subset(const Admin__AuthorizedView__SubsetView *subset, struct ar
     qsort(families, subset->n_family_subsets, sizeof *families, compare_families);
     view->families = families;
     view->family_count = subset->n_family_subsets;
-    view->row_prefixes = sorted(subset->row_prefixes, subset->n_row_prefixes, arena);
+    view->row_prefixes = keys_of(subset->row_prefixes, subset->n_row_prefixes, arena);
     view->row_prefix_count = subset->n_row_prefixes;
 }
 
@@ -69,7 +63,6 @@ bool view_find(const struct catalog *catalog, const struct name *name, struct ar
         return false;
     }
     view->name = name->whole;
-    view->table_name = name->table;
     view_from_subset(stored->subset_view, arena, view);
     return true;
 }

@@ -15,10 +15,9 @@ struct view_family {
     size_t qualifier_prefix_count;
 };
 
-/* Each list is in ascending order, the families by name. Prefixes may repeat or overlap. */
+/* The families are in order of name. Prefixes may repeat or overlap. */
 struct view {
     struct bytes name;
-    struct bytes table_name;
     const struct bytes *row_prefixes;
     size_t row_prefix_count;
     const struct view_family *families;
@@ -30,7 +29,7 @@ struct view {
 bool view_find(const struct catalog *catalog, const struct name *name, struct arena *arena,
                struct view *view, struct status *status);
 
-/* Fills in everything but the names. Borrows from `subset`, which may be NULL. */
+/* Fills in everything but the name. Borrows from `subset`, which may be NULL. */
 void view_from_subset(const Admin__AuthorizedView__SubsetView *subset, struct arena *arena,
                       struct view *view);
 

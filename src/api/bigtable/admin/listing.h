@@ -16,8 +16,7 @@ struct listing {
 struct listing listing_of_children(const struct task *task, enum name_kind kind,
                                    struct bytes parent);
 
-/* Of the app profiles of a project, or the views of an instance. `middle` is their parents' kind.
- */
+/* Of the app profiles of a project, or the views of an instance. `middle` is the kind between. */
 struct listing listing_of_grandchildren(const struct task *task, enum name_kind kind,
                                         enum name_kind middle, struct bytes grandparent);
 

@@ -70,23 +70,18 @@ static void send_progress(struct call *call)
     }
 }
 
-static ProtobufCBinaryData field_of_text(const char *text)
-{
-    return field_of_bytes(bytes_of_string(text));
-}
-
 /* Java's client finds the key here, to go on past the row. */
 static void pack_large_row_info(struct bytes key, struct arena *arena, struct buffer *output)
 {
     uint8_t *encoded_key = arena_allocate(arena, howmany(key.size, 3) * 4 + 1);
     int encoded_size = EVP_EncodeBlock(encoded_key, key.data, (int)key.size);
     Pb__ErrorInfo__MetadataEntry entry = PB__ERROR_INFO__METADATA_ENTRY__INIT;
-    entry.key = field_of_text("rowKeyBase64Encoded");
+    entry.key = field_of_string("rowKeyBase64Encoded");
     entry.value = field_of_bytes(bytes_of(encoded_key, (size_t)encoded_size));
 
     Pb__ErrorInfo info = PB__ERROR_INFO__INIT;
-    info.reason = field_of_text("LargeRowReadError");
-    info.domain = field_of_text("bigtable.googleapis.com");
+    info.reason = field_of_string("LargeRowReadError");
+    info.domain = field_of_string("bigtable.googleapis.com");
     info.metadata = (Pb__ErrorInfo__MetadataEntry *[]){&entry};
     info.n_metadata = 1;
     message_pack(&info.base, output);
@@ -101,12 +96,12 @@ static void fail_on_large_row(struct call *call, struct bytes key)
     struct buffer info = {0};
     pack_large_row_info(key, call->arena, &info);
     Pb__Any detail = PB__ANY__INIT;
-    detail.type_url = field_of_text("type.googleapis.com/google.rpc.ErrorInfo");
+    detail.type_url = field_of_string("type.googleapis.com/google.rpc.ErrorInfo");
     detail.value = field_of_bytes(buffer_bytes(&info));
 
     Pb__Status status = PB__STATUS__INIT;
     status.code = (int32_t)failure.code;
-    status.message = field_of_text(failure.message);
+    status.message = field_of_string(failure.message);
     status.details = (Pb__Any *[]){&detail};
     status.n_details = 1;
     struct buffer details = {0};
