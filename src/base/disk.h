@@ -61,4 +61,7 @@ bool disk_load(struct disk *disk, const char *name, struct buffer *contents, str
 bool disk_open_directory(const char *path, struct disk **disk_out, struct status *status);
 void disk_close_directory(struct disk *disk);
 
+/* Makes the name of any real file durable, by syncing the directory that holds it. */
+bool disk_sync_name(const char *path, struct status *status);
+
 #endif

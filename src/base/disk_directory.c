@@ -198,7 +198,7 @@ static uint64_t directory_free_bytes(struct disk *disk)
     return (uint64_t)volume.f_bavail * volume.f_frsize;
 }
 
-static bool sync_path(const char *path, struct status *status)
+static bool sync_folder(const char *path, struct status *status)
 {
     int descriptor = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (descriptor < 0) {
@@ -206,6 +206,14 @@ static bool sync_path(const char *path, struct status *status)
     }
     bool synced = fsync(descriptor) == 0 || fail_on_path("sync", path, status);
     close(descriptor);
+    return synced;
+}
+
+bool disk_sync_name(const char *path, struct status *status)
+{
+    char *copy = memory_copy_string(path);
+    bool synced = sync_folder(dirname(copy), status);
+    free(copy);
     return synced;
 }
 
@@ -220,7 +228,7 @@ static bool create_durably(const char *path, struct status *status)
     bool created =
         (strcmp(parent, path) == 0 || create_durably(parent, status)) &&
         (mkdir(path, S_IRWXU) == 0 || errno == EEXIST || fail_on_path("create", path, status)) &&
-        sync_path(parent, status);
+        sync_folder(parent, status);
     free(copy);
     return created;
 }

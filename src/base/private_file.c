@@ -2,10 +2,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/disk.h"
 #include "base/memory.h"
 
 bool private_file_check(const char *path, struct status *status)
@@ -40,19 +40,6 @@ static bool fill(int descriptor, const char *path, private_file_writer *writer, 
     return filled;
 }
 
-static bool sync_folder_of(const char *path)
-{
-    char *copy = memory_copy_string(path);
-    int descriptor = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    free(copy);
-    if (descriptor < 0) {
-        return false;
-    }
-    bool synced = fsync(descriptor) == 0;
-    close(descriptor);
-    return synced;
-}
-
 /* Claims the name with an empty file, and then replaces that. Unlike link() and RENAME_NOREPLACE,
  * this works on every file system. */
 static int rename_to_new(const char *from, const char *to)
@@ -76,10 +63,10 @@ static bool publish(const char *path, private_file_writer *writer, void *context
 {
     char *draft = memory_format("%s.XXXXXX", path);
     int descriptor = mkostemp(draft, O_CLOEXEC);
-    bool published =
-        (descriptor >= 0 || fail_to_write(path, status)) &&
-        fill(descriptor, path, writer, context, status) &&
-        ((give_name(draft, path) == 0 && sync_folder_of(path)) || fail_to_write(path, status));
+    bool published = (descriptor >= 0 || fail_to_write(path, status)) &&
+                     fill(descriptor, path, writer, context, status) &&
+                     (give_name(draft, path) == 0 || fail_to_write(path, status)) &&
+                     disk_sync_name(path, status);
     if (!published && descriptor >= 0) {
         unlink(draft);
     }
