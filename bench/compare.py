@@ -9,13 +9,28 @@ from pathlib import Path
 
 from chart import draw_chart
 from comparisons import COMPARISONS, Comparison
-from report import load_results, save_result
+from report import Result, load_results, save_result
 from scale import Fresh, Scale
 from servers import BenchmarkError
 from two_clusters import Replication
 
-SUITES: dict[str, Comparison | Replication | Fresh | Scale] = {
+
+class Features:
+    def __str__(self) -> str:
+        return "each call of both protocols at two sizes, and beside Google's emulator"
+
+    def resized(self, options: argparse.Namespace) -> "Features":
+        return self
+
+    def run(self, options: argparse.Namespace) -> Result | None:
+        from features import time_features  # No other suite needs the Python clients.
+
+        return time_features(options)
+
+
+SUITES: dict[str, Comparison | Features | Replication | Fresh | Scale] = {
     **COMPARISONS,
+    "features": Features(),
     "replication": Replication(),
     "fresh": Fresh(),
     "scale": Scale(),
@@ -52,6 +67,7 @@ def parse_options() -> argparse.Namespace:
     add = parser.add_argument
     add("suites", nargs="*", metavar="SUITE", help="quick by default, or none with --chart")
     add("--workload", action="append", choices=workloads, metavar="NAME", help="only these")
+    add("--feature", default="", metavar="TEXT", help="only those with this in their names")
     add("--rounds", type=positive, default=3, metavar="N", help="turns for each server (3)")
     add("--seconds", type=positive, metavar="N", help="length of a turn")
     add("--rows", type=thousands, metavar="N", help="rows in the table")
@@ -75,7 +91,7 @@ def parse_options() -> argparse.Namespace:
 
 def run_suites(options: argparse.Namespace) -> None:
     load_results(options.results)  # A wrong file is refused now, and not after a long run.
-    if any(name in COMPARISONS for name in options.suites):
+    if any(name in (*COMPARISONS, "features") for name in options.suites):
         print("A cell is Rowboat's advantage, then (Rowboat / peer). Above 1x, Rowboat is better.")
     for name in options.suites:
         suite = SUITES[name].resized(options)

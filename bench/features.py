@@ -1,55 +1,62 @@
-"""Times each feature on one input and on another ten times its size.
+"""The suite that times each feature: on one input and on another ten times its size, and beside
+Google's emulator. Each run has a fresh server."""
 
-Each run has a fresh node on loopback. The exit status is 1 if the server's processor time or peak
-memory grows faster than the job, or if the job keeps another client waiting for too long.
-"""
-
-import argparse
-import contextlib
+import logging
 import os
+import signal
 import sys
-import tempfile
 import threading
 import time
+from argparse import Namespace
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from contextlib import closing, contextmanager
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
-os.environ.update(NO_GCE_CHECK="true", no_grpc_proxy="127.0.0.1", GRPC_VERBOSITY="ERROR")
+os.environ.update(NO_GCE_CHECK="true", no_grpc_proxy="127.0.0.1", GRPC_VERBOSITY="NONE")
+logging.disable(logging.WARNING)  # The Tablestore SDK's, about its missing native encoder.
 sys.path.append(str(Path(__file__).parent.parent / "tests/clients/python"))
 
 import grpc
+from comparisons import Contrast
 from endpoint import Endpoint
-from feature_list import FEATURES, Action, Feature, Table
-from servers import PATIENCE_SECONDS, Launcher, Server
+from feature import Action, Feature, Table
+from features_admin import ADMIN_FEATURES
+from features_data import DATA_FEATURES
+from features_tablestore import TABLESTORE_FEATURES
+from google.api_core.exceptions import GoogleAPICallError
+from report import Result, format_number, show_line, show_progress
+from servers import PATIENCE_SECONDS, BenchmarkError, Server, find_emulator, launching
+from usage import await_quiet, first_thread_seconds, reset_peak_memory
 
 # A measurement may exceed its share by this much, for noise, caches and logarithms. Work of the
 # next order would exceed it tenfold.
 TOLERANCE = 3.0
 # Less than this counts as this much.
-LEAST_SECONDS = 0.05
+LEAST_CPU_MILLIS = 20.0
 LEAST_MEBIBYTES = 8.0
 
-# The shortest silence after which followers start an election.
-LONGEST_PAUSE_SECONDS = 0.6
-PROBE_INTERVAL_SECONDS = 0.02
+LONGEST_PAUSE_MILLIS = 600  # The shortest silence after which followers start an election.
+PROBE_INTERVAL_SECONDS = 0.05
 
-# A node is idle when it gets no more than one tick of processor time in this long.
-QUIET_SECONDS = 0.5
-TICK_SECONDS = 1 / os.sysconf("SC_CLK_TCK")
+# To prepare a job, and again to do it, the emulator gets twice Rowboat's time for both, and this.
+GRACE_SECONDS = 1
 
 
-@dataclass(frozen=True)
-class Cost:
-    client_seconds: float
-    server_seconds: float
-    mebibytes: float
-    pause_seconds: float
+class Skipped(Exception):
+    """Why a job is not compared with the emulator."""
 
 
-def loop_seconds(server: Server) -> float:
-    """The processor time of the node's first thread, which runs its loop."""
-    return int(Path(f"/proc/{server.pids[0]}/schedstat").read_text().split()[0]) / 1e9
+@dataclass
+class Run:
+    size: int
+    answer: object = None
+    elapsed_millis: float = 0
+    cpu_millis: float = 0
+    mebibytes: float = 0
+    pause_millis: float = 0
+    whole_seconds: float = 0  # With the preparation.
 
 
 def longest_pause(server: Server, finished: threading.Event) -> float:
@@ -59,89 +66,163 @@ def longest_pause(server: Server, finished: threading.Event) -> float:
     with grpc.insecure_channel(server.endpoints[0], own_connection) as channel:
         check_health = channel.unary_unary("/grpc.health.v1.Health/Check")
         while not finished.wait(PROBE_INTERVAL_SECONDS):
-            start = loop_seconds(server)
-            check_health(b"", timeout=10 * PATIENCE_SECONDS)
-            longest = max(longest, loop_seconds(server) - start)
+            start = first_thread_seconds(server.pids[0])
+            check_health(b"", timeout=PATIENCE_SECONDS)
+            longest = max(longest, first_thread_seconds(server.pids[0]) - start)
     return longest
 
 
-def wait_until_idle(server: Server) -> None:
-    """So that flushes and sweeps count towards the job that caused them."""
-    while True:
-        before = server.cpu_seconds()
-        time.sleep(QUIET_SECONDS)
-        if round((server.cpu_seconds() - before) / TICK_SECONDS) <= 1:
-            return
-
-
-def time_action(action: Action, table: Table, server: Server) -> Cost:
-    wait_until_idle(server)
-    Path(f"/proc/{server.pids[0]}/clear_refs").write_text("5")  # Resets the peak to what is in use.
-    memory, seconds, start = server.peak_mebibytes(), server.cpu_seconds(), time.monotonic()
+@contextmanager
+def watching_pauses(server: Server, run: Run) -> Iterator[None]:
     finished = threading.Event()
     with ThreadPoolExecutor() as threads:
         pause = threads.submit(longest_pause, server, finished)
         try:
-            action(table)
-            client_seconds = time.monotonic() - start
-            wait_until_idle(server)
+            yield
         finally:
             finished.set()
-    return Cost(
-        client_seconds=client_seconds,
-        server_seconds=server.cpu_seconds() - seconds,
-        mebibytes=server.peak_mebibytes() - memory,
-        pause_seconds=pause.result(),
-    )
+    run.pause_millis = pause.result() * 1000
 
 
-def measure(program: Path, feature: Feature, size: int) -> Cost:
-    with tempfile.TemporaryDirectory() as directory, contextlib.ExitStack() as stack:
-        server = Launcher(stack, Path(directory)).rowboat(program, node_count=1)
-        table = Table(stack.enter_context(contextlib.closing(Endpoint(server.endpoints[0]))))
-        return time_action(feature.prepare(table, size), table, server)
+@contextmanager
+def time_limit(seconds: float, server: Server, node: Endpoint, purpose: str) -> Iterator[None]:
+    """At the limit, kills the server and closes the client, which would otherwise retry."""
+    expired = threading.Event()
+
+    def expire() -> None:
+        expired.set()
+        os.kill(server.pids[0], signal.SIGKILL)
+        node.channel.close()
+
+    timer = threading.Timer(seconds, expire)
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+        timer.join()
+        if expired.is_set():
+            raise Skipped(f"the emulator takes over {seconds:.0f} s {purpose}")
 
 
-def faults(small: Cost, large: Cost, growth: int) -> list[str]:
-    allowed_seconds = max(small.server_seconds, LEAST_SECONDS) * growth * TOLERANCE
+@contextmanager
+def skipping_refusals() -> Iterator[None]:
+    try:
+        yield
+    except (grpc.RpcError, GoogleAPICallError) as error:
+        call = error if isinstance(error, grpc.RpcError) else error.errors[0]
+        raise Skipped(f"the emulator answers {call.code().name}") from error
+
+
+def prepare(server: Server, node: Endpoint, feature: Feature, size: int) -> tuple[Action, Table]:
+    show_progress(f"{feature.name}: {size:,} on {server.name}")
+    table = Table(server, node)
+    action = feature.prepare(table, size)
+    await_quiet(server.pids)
+    return action, table
+
+
+def time_action(action: Action, table: Table, run: Run) -> None:
+    server = table.server
+    reset_peak_memory(server.pids[0])
+    memory, cpu, start = server.peak_mebibytes(), server.cpu_seconds(), time.monotonic()
+    run.answer = action(table)
+    run.elapsed_millis = (time.monotonic() - start) * 1000
+    await_quiet(server.pids)
+    run.cpu_millis = (server.cpu_seconds() - cpu) * 1000
+    run.mebibytes = server.peak_mebibytes() - memory
+
+
+def run_rowboat(options: Namespace, feature: Feature, size: int) -> Run:
+    run, start = Run(size), time.monotonic()
+    with launching(options.data) as launcher:
+        server = launcher.rowboat(options.rowboat, node_count=1)
+        node = launcher.stack.enter_context(closing(Endpoint(server.endpoints[0])))
+        action, table = prepare(server, node, feature, size)
+        with watching_pauses(server, run):
+            time_action(action, table, run)
+        run.whole_seconds = time.monotonic() - start
+    return run
+
+
+def run_emulator(options: Namespace, program: Path, feature: Feature, ours: Run) -> Run:
+    run = Run(ours.size)
+    with launching(options.data) as launcher:
+        server = launcher.emulator(program, node_count=1)
+        node = launcher.stack.enter_context(closing(Endpoint(server.endpoints[0])))
+        seconds = 2 * ours.whole_seconds + GRACE_SECONDS
+        with time_limit(seconds, server, node, "to prepare"), skipping_refusals():
+            action, table = prepare(server, node, feature, ours.size)
+        with time_limit(seconds, server, node, "to finish"), skipping_refusals():
+            time_action(action, table, run)
+    if run.answer != ours.answer:
+        raise Skipped("the emulator answers differently")
+    return run
+
+
+def contrast_runs(ours: Run, theirs: Run) -> dict[str, Contrast]:
+    if max(ours.cpu_millis, theirs.cpu_millis) < LEAST_CPU_MILLIS:
+        raise Skipped("both are too quick to compare")
+    return {
+        "cpu_millis": Contrast.of([(ours.cpu_millis, theirs.cpu_millis)]),
+        "elapsed_millis": Contrast.of([(ours.elapsed_millis, theirs.elapsed_millis)]),
+    }
+
+
+def faults(small: Run, large: Run, growth: int) -> list[str]:
+    allowed_millis = max(small.cpu_millis, LEAST_CPU_MILLIS) * growth * TOLERANCE
     allowed_memory = max(small.mebibytes, LEAST_MEBIBYTES) * growth * TOLERANCE
     checks = {
-        "TIME GROWS TOO FAST": large.server_seconds > allowed_seconds,
+        "CPU GROWS TOO FAST": large.cpu_millis > allowed_millis,
         "MEMORY GROWS TOO FAST": large.mebibytes > allowed_memory,
-        "BLOCKS": large.pause_seconds > LONGEST_PAUSE_SECONDS,
+        "BLOCKS": large.pause_millis > LONGEST_PAUSE_MILLIS,
     }
     return [fault for fault, found in checks.items() if found]
 
 
-def report(program: Path, feature: Feature) -> bool:
-    small, large = (measure(program, feature, size) for size in (feature.size // 10, feature.size))
-    found = faults(small, large, feature.growth)
-    print(
-        f"{feature.name:38}{feature.size:12,}"
-        f"{small.client_seconds:9.2f}{large.client_seconds:7.2f}"
-        f"{small.server_seconds:9.2f}{large.server_seconds:7.2f}"
-        f"{small.mebibytes:7.0f}{large.mebibytes:5.0f}"
-        f"{large.pause_seconds:9.2f}  {', '.join(found) or 'ok'}",
-        flush=True,
-    )
-    return not found
+def print_row(name: str, own: list[str], contrasts: list[str], remarks: list[str]) -> None:
+    cells = [f"{cell:>12}" for cell in own] + [f"{cell:>24}" for cell in contrasts]
+    show_line(f"{name:<36}{''.join(cells)}   {'; '.join(remarks)}".rstrip())
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("rowboat", type=Path, help="the program, from an optimised build")
-    parser.add_argument("--only", default="", help="run the features whose names have this text")
-    options = parser.parse_args()
-    chosen = [feature for feature in FEATURES if options.only in feature.name]
-    if not chosen:
-        parser.error(f"no feature's name has {options.only!r}")
-    print(
-        f"{'At a tenth, and at full size':38}{'size':>12}{'client s':>16}{'server s':>16}{'MiB':>12}"
-        f"{'pause s':>9}"
-    )
-    failures = [feature for feature in chosen if not report(options.rowboat, feature)]
-    return 1 if failures else 0
+def time_feature(options: Namespace, emulator: Path | None, feature: Feature) -> Result:
+    small, large = (run_rowboat(options, feature, feature.size // share) for share in (10, 1))
+    remarks, contrasts = faults(small, large, feature.growth), {}
+    if emulator:
+        try:
+            contrasts = contrast_runs(large, run_emulator(options, emulator, feature, large))
+        except Skipped as reason:
+            remarks.append(f"skipped: {reason}")
+    figures = {
+        "tenth_cpu_millis": small.cpu_millis,
+        "cpu_millis": large.cpu_millis,
+        "mebibytes": large.mebibytes,
+        "pause_millis": large.pause_millis,
+    }
+    own = [f"{feature.size:,}", *map(format_number, figures.values())]
+    print_row(feature.name, own, list(map(str, contrasts.values())), remarks)
+    against = {name: asdict(found) for name, found in contrasts.items()}
+    return {
+        "size": feature.size,
+        **figures,
+        "emulator": against,
+        "remarks": remarks,
+    }
 
 
-if __name__ == "__main__":
-    sys.exit(main())
+def time_features(options: Namespace) -> Result:
+    emulator = find_emulator()
+    jobs: list[tuple[Feature, Path | None]] = [
+        *((feature, emulator) for feature in DATA_FEATURES + ADMIN_FEATURES),
+        *((feature, None) for feature in TABLESTORE_FEATURES),
+    ]
+    jobs = [(feature, peer) for feature, peer in jobs if options.feature in feature.name]
+    if not jobs:
+        raise BenchmarkError(f"no feature's name has {options.feature!r}")
+    if emulator is None:
+        print("skipped: Google's emulator needs cbtemulator; see bench/README.md")
+    own = ["size", "a tenth, ms", "CPU, ms", "MiB", "pause, ms"]
+    print_row("", own, ["CPU, ms", "elapsed, ms"], [])
+    return {
+        "features": {feature.name: time_feature(options, peer, feature) for feature, peer in jobs}
+    }

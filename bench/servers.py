@@ -9,7 +9,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from http import HTTPStatus
 from http.client import HTTPConnection
 from pathlib import Path
@@ -35,6 +35,7 @@ class Server:
     driver: str
     endpoints: list[str]
     pids: list[int]
+    http_endpoints: list[str] = field(default_factory=list)  # Of Rowboat's nodes.
 
     def cpu_seconds(self) -> float:
         return sum(map(usage.cpu_seconds, self.pids))
@@ -128,6 +129,7 @@ class Launcher:
         for node in json.loads((data / "nodes.json").read_text()):
             server = servers.setdefault(node["cluster"], Server("rowboat", driver, [], []))
             server.endpoints.append(node["http" if driver == "tablestore" else "grpc"])
+            server.http_endpoints.append(node["http"])
             server.pids.append(node["pid"])
         return list(servers.values())
 

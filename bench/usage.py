@@ -23,6 +23,16 @@ def cpu_seconds(pid: int) -> float:
     return time.clock_gettime(clock.value)
 
 
+def first_thread_seconds(pid: int) -> float:
+    """Its processor time. In Rowboat it runs the loop."""
+    return int(Path(f"/proc/{pid}/schedstat").read_text().split()[0]) / 1e9
+
+
+def reset_peak_memory(pid: int) -> None:
+    """To what is in use now."""
+    Path(f"/proc/{pid}/clear_refs").write_text("5")
+
+
 def read_number(pid: int, file: str, field: str) -> int:
     words = Path(f"/proc/{pid}/{file}").read_text().partition(f"\n{field}:")[2].split()
     if not words:
