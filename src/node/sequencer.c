@@ -7,6 +7,8 @@
 #include "replication/record.h"
 
 #define PART_SIZE (1 * MIB)
+/* Replicas stage every part but the last in their stores. A value of 1 MiB is spared that. */
+#define MAX_LAST_PART_SIZE (PART_SIZE + 64 * KIB)
 #define MAX_WAITING_SIZE (512 * MIB)
 
 /* A batch that this leader has taken in this term, and not yet applied. */
@@ -96,13 +98,14 @@ static bool submit_part(struct node *node, struct taken *taken, bool *last_part)
     struct payload payload = {
         .time = presence_time(node),
         .part_number = taken->next_part,
-        .last_part = rest.size <= PART_SIZE,
+        .last_part = rest.size <= MAX_LAST_PART_SIZE,
         .label = taken->offer.label,
     };
     struct buffer *head = &node->sequencer->head;
     head->size = 0;
     payload_encode_head(&payload, head);
-    struct bytes parts[] = {buffer_bytes(head), bytes_of(rest.data, MIN(rest.size, PART_SIZE))};
+    struct bytes parts[] = {buffer_bytes(head),
+                            payload.last_part ? rest : bytes_of(rest.data, PART_SIZE)};
     *last_part = payload.last_part;
     return consensus_submit(node->consensus, parts, COUNT_OF(parts));
 }
@@ -111,7 +114,7 @@ static bool submit_part(struct node *node, struct taken *taken, bool *last_part)
 static bool submit(struct node *node, struct taken *taken)
 {
     struct sequencer *sequencer = node->sequencer;
-    bool large = taken->offer.operations.size > PART_SIZE;
+    bool large = taken->offer.operations.size > MAX_LAST_PART_SIZE;
     bool out_of_turn = large && sequencer->in_parts != NULL && sequencer->in_parts != taken;
     if (out_of_turn || taken->offer.catalog_version > catalog_version(node->machine.catalog)) {
         return false;
