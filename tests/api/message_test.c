@@ -25,7 +25,7 @@ static void check_refused(const ProtobufCMessageDescriptor *type, struct bytes e
     cr_assert_null(message_unpack_borrowing(type, encoded, &arena, &status));
     cr_assert_eq(status.code, STATUS_INVALID_ARGUMENT);
     cr_assert_not_null(strstr(status.message, cause), "%s", status.message);
-    cr_assert_lt(arena.size, 64 * KIB);
+    cr_assert_lt(arena.size, MESSAGE_MAX_STRUCTURE_SIZE);
     arena_free(&arena);
 }
 
@@ -64,12 +64,12 @@ static size_t random_count(struct random *random, const ProtobufCFieldDescriptor
 {
     size_t least = field->label == PROTOBUF_C_LABEL_REQUIRED;
     if (field->type != PROTOBUF_C_TYPE_MESSAGE) {
-        return least + random_below(random, 3);
+        return least + random_below(random, 6);
     }
     if (least > 0 || depth >= RANDOM_DEPTH) {
         return least;
     }
-    return random_below(random, field->label == PROTOBUF_C_LABEL_REPEATED ? 3 : 2);
+    return random_below(random, field->label == PROTOBUF_C_LABEL_REPEATED ? 4 : 2);
 }
 
 /* With repeats of singular scalars, several members of one oneof, and unknown fields. */

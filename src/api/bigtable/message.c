@@ -1,7 +1,5 @@
-/* message.c: fills protobuf-c's structs from their descriptors. Its own decoder copies every
- * string, recurses and allocates without limit, and merges repeats of a message in quadratic time.
- *
- * A message is walked twice: to count its fields, which sizes its arrays, and to store them. */
+/* message.c: fills protobuf-c's structs from their descriptors. The library's own decoder copies
+ * every string, recurses and allocates without limit, and merges repeats in quadratic time. */
 #include "api/bigtable/message.h"
 
 #include <jansson.h>
@@ -10,7 +8,7 @@
 #include "base/protobuf_wire.h"
 
 enum {
-    FIELD_COST = 64, /* More than any field takes in its message's arrays. */
+    FIELD_COST = 64, /* Allows for its share of an array that grows by doubling. */
     MAX_FIELDS_OF_TYPE = 64,
 };
 
@@ -18,12 +16,7 @@ struct decoder {
     struct arena *arena;
     struct status *status;
     size_t structure_size;
-};
-
-/* How often each field of a type occurs in one message. */
-struct census {
-    uint32_t declared[MAX_FIELDS_OF_TYPE];
-    uint32_t unknown;
+    int depth;
 };
 
 static bool fail_malformed(const ProtobufCMessageDescriptor *type, struct status *status)
@@ -63,80 +56,33 @@ static bool has_wire_type(const ProtobufCFieldDescriptor *declared, enum wire_ty
     }
 }
 
-static bool take_census(struct decoder *decoder, const ProtobufCMessageDescriptor *type,
-                        struct bytes encoded, struct census *census)
-{
-    ASSERT(type->n_fields <= MAX_FIELDS_OF_TYPE);
-    struct reader reader = reader_of(encoded);
-    for (struct wire_field field; wire_next_field(&reader, &field);) {
-        if (!charge(decoder, FIELD_COST)) {
-            return false;
-        }
-        const ProtobufCFieldDescriptor *declared =
-            protobuf_c_message_descriptor_get_field(type, field.number);
-        if (declared == NULL) {
-            census->unknown++;
-        } else if (has_wire_type(declared, field.type)) {
-            census->declared[declared - type->fields]++;
-        } else {
-            reader_fail(&reader);
-        }
-    }
-    return reader_finished(&reader) || fail_malformed(type, decoder->status);
-}
-
-/* No encoder writes a singular message twice, so merging them is left out. */
-static bool check_census(const ProtobufCMessageDescriptor *type, const struct census *census,
-                         struct status *status)
-{
-    for (size_t index = 0; index < type->n_fields; index++) {
-        const ProtobufCFieldDescriptor *declared = &type->fields[index];
-        if (census->declared[index] == 0 && declared->label == PROTOBUF_C_LABEL_REQUIRED) {
-            return FAIL(status, STATUS_INVALID_ARGUMENT, "Field %s of %s is required",
-                        declared->name, type->name);
-        }
-        if (census->declared[index] > 1 && declared->type == PROTOBUF_C_TYPE_MESSAGE &&
-            declared->label != PROTOBUF_C_LABEL_REPEATED) {
-            return FAIL(status, STATUS_INVALID_ARGUMENT, "Field %s of %s appears more than once",
-                        declared->name, type->name);
-        }
-    }
-    return true;
-}
-
 static void *member_of(ProtobufCMessage *message, unsigned offset)
 {
     return (char *)message + offset;
 }
 
-static ProtobufCMessage *create_with_room(const ProtobufCMessageDescriptor *type,
-                                          const struct census *census, struct arena *arena)
+/* Returns `array`, or a copy with room for one more. Its capacity is always a power of two. */
+static void *make_room(void *array, size_t count, size_t size, struct arena *arena)
 {
-    ProtobufCMessage *message = message_create(type, arena);
-    for (size_t index = 0; index < type->n_fields; index++) {
-        const ProtobufCFieldDescriptor *declared = &type->fields[index];
-        if (census->declared[index] > 0 && declared->label == PROTOBUF_C_LABEL_REPEATED) {
-            size_t size = declared->type == PROTOBUF_C_TYPE_BYTES ? sizeof(ProtobufCBinaryData)
-                                                                  : sizeof(void *);
-            void **array = member_of(message, declared->offset);
-            *array = arena_allocate(arena, census->declared[index] * size);
-        }
+    if (!powerof2(count)) {
+        return array;
     }
-    if (census->unknown > 0) {
-        message->unknown_fields = ARENA_ARRAY(arena, ProtobufCMessageUnknownField, census->unknown);
-    }
-    return message;
+    void *larger = arena_allocate(arena, MAX(2 * count, 1) * size);
+    bytes_copy_to(larger, bytes_of(array, count * size));
+    return larger;
 }
 
 /* Sets the field or adds to it, and says so in its count, its oneof's case or its `has_` flag. */
-static void store(ProtobufCMessage *message, const ProtobufCFieldDescriptor *declared,
-                  const void *value, size_t size)
+static inline void store(ProtobufCMessage *message, const ProtobufCFieldDescriptor *declared,
+                         const void *value, size_t size, struct arena *arena)
 {
     void *place = member_of(message, declared->offset);
     void *quantifier = member_of(message, declared->quantifier_offset);
     if (declared->label == PROTOBUF_C_LABEL_REPEATED) {
         size_t *count = quantifier;
-        place = *(char **)place + *count * size;
+        void **array = place;
+        *array = make_room(*array, *count, size, arena);
+        place = (char *)*array + *count * size;
         ++*count;
     } else if ((declared->flags & PROTOBUF_C_FIELD_FLAG_ONEOF) != 0) {
         *(uint32_t *)quantifier = declared->id;
@@ -164,31 +110,33 @@ static uint64_t number_of(ProtobufCType type, const struct wire_field *field)
 }
 
 static void store_scalar(ProtobufCMessage *message, const ProtobufCFieldDescriptor *declared,
-                         const struct wire_field *field)
+                         const struct wire_field *field, struct arena *arena)
 {
     ProtobufCBinaryData text = field_of_bytes(field->bytes);
     uint64_t wide = number_of(declared->type, field);
     uint32_t narrow = (uint32_t)wide;
     switch (declared->type) {
     case PROTOBUF_C_TYPE_BYTES:
-        store(message, declared, &text, sizeof text);
+        store(message, declared, &text, sizeof text, arena);
         break;
     case PROTOBUF_C_TYPE_BOOL:
     case PROTOBUF_C_TYPE_ENUM:
     case PROTOBUF_C_TYPE_INT32:
-        store(message, declared, &narrow, sizeof narrow);
+        store(message, declared, &narrow, sizeof narrow, arena);
         break;
     default:
-        store(message, declared, &wide, sizeof wide);
+        store(message, declared, &wide, sizeof wide, arena);
     }
 }
 
 /* `encoded` is the whole field. All that follows its tag is kept, to be packed again as it came. */
 static void store_unknown(ProtobufCMessage *message, const struct wire_field *field,
-                          struct bytes encoded)
+                          struct bytes encoded, struct arena *arena)
 {
     struct reader reader = reader_of(encoded);
     reader_varint(&reader);
+    message->unknown_fields = make_room(message->unknown_fields, message->n_unknown_fields,
+                                        sizeof *message->unknown_fields, arena);
     message->unknown_fields[message->n_unknown_fields++] = (ProtobufCMessageUnknownField){
         .tag = field->number,
         .wire_type = (ProtobufCWireType)field->type,
@@ -198,51 +146,90 @@ static void store_unknown(ProtobufCMessage *message, const struct wire_field *fi
 }
 
 static void *decode(struct decoder *decoder, const ProtobufCMessageDescriptor *type,
-                    struct bytes encoded, int depth);
+                    struct bytes encoded);
 
-static bool store_fields(struct decoder *decoder, ProtobufCMessage *message, struct bytes encoded,
-                         int depth)
+/* `seen` has a bit for each field of the type. No encoder writes a singular message twice. */
+static bool store_declared(struct decoder *decoder, ProtobufCMessage *message,
+                           const ProtobufCFieldDescriptor *declared, const struct wire_field *field,
+                           uint64_t *seen)
 {
-    struct reader reader = reader_of(encoded);
-    for (struct wire_field field; wire_next_field(&reader, &field); encoded = reader.rest) {
-        const ProtobufCFieldDescriptor *declared =
-            protobuf_c_message_descriptor_get_field(message->descriptor, field.number);
-        if (declared == NULL) {
-            store_unknown(message, &field, bytes_of(encoded.data, encoded.size - reader.rest.size));
-        } else if (declared->type != PROTOBUF_C_TYPE_MESSAGE) {
-            store_scalar(message, declared, &field);
-        } else {
-            void *part = decode(decoder, declared->descriptor, field.bytes, depth + 1);
-            if (part == NULL) {
-                return false;
-            }
-            store(message, declared, &part, sizeof part);
+    const ProtobufCMessageDescriptor *type = message->descriptor;
+    if (!has_wire_type(declared, field->type)) {
+        return fail_malformed(type, decoder->status);
+    }
+    uint64_t bit = UINT64_C(1) << (declared - type->fields);
+    bool repeats = (*seen & bit) != 0;
+    *seen |= bit;
+    if (declared->type != PROTOBUF_C_TYPE_MESSAGE) {
+        store_scalar(message, declared, field, decoder->arena);
+        return true;
+    }
+    if (repeats && declared->label != PROTOBUF_C_LABEL_REPEATED) {
+        return FAIL(decoder->status, STATUS_INVALID_ARGUMENT,
+                    "Field %s of %s appears more than once", declared->name, type->name);
+    }
+    void *part = decode(decoder, declared->descriptor, field->bytes);
+    if (part == NULL) {
+        return false;
+    }
+    store(message, declared, &part, sizeof part, decoder->arena);
+    return true;
+}
+
+static bool check_required(const ProtobufCMessageDescriptor *type, uint64_t seen,
+                           struct status *status)
+{
+    for (size_t index = 0; index < type->n_fields; index++) {
+        if (type->fields[index].label == PROTOBUF_C_LABEL_REQUIRED && (seen >> index & 1) == 0) {
+            return FAIL(status, STATUS_INVALID_ARGUMENT, "Field %s of %s is required",
+                        type->fields[index].name, type->name);
         }
     }
     return true;
 }
 
+static bool store_fields(struct decoder *decoder, ProtobufCMessage *message, struct bytes encoded)
+{
+    const ProtobufCMessageDescriptor *type = message->descriptor;
+    ASSERT(type->n_fields <= MAX_FIELDS_OF_TYPE);
+    uint64_t seen = 0;
+    struct reader reader = reader_of(encoded);
+    for (struct wire_field field; wire_next_field(&reader, &field); encoded = reader.rest) {
+        if (!charge(decoder, FIELD_COST)) {
+            return false;
+        }
+        const ProtobufCFieldDescriptor *declared =
+            protobuf_c_message_descriptor_get_field(type, field.number);
+        if (declared == NULL) {
+            struct bytes whole = bytes_of(encoded.data, encoded.size - reader.rest.size);
+            store_unknown(message, &field, whole, decoder->arena);
+        } else if (!store_declared(decoder, message, declared, &field, &seen)) {
+            return false;
+        }
+    }
+    return (reader_finished(&reader) || fail_malformed(type, decoder->status)) &&
+           check_required(type, seen, decoder->status);
+}
+
 /* Returns NULL on failure. */
 static void *decode(struct decoder *decoder, const ProtobufCMessageDescriptor *type,
-                    struct bytes encoded, int depth)
+                    struct bytes encoded)
 {
-    if (depth > MESSAGE_MAX_DEPTH) {
+    if (decoder->depth == MESSAGE_MAX_DEPTH) {
         status_set(decoder->status, STATUS_INVALID_ARGUMENT, "%s is nested too deeply", type->name);
         return NULL;
     }
-    struct census census = {0};
-    if (!charge(decoder, type->sizeof_message) || !take_census(decoder, type, encoded, &census) ||
-        !check_census(type, &census, decoder->status)) {
-        return NULL;
-    }
-    ProtobufCMessage *message = create_with_room(type, &census, decoder->arena);
-    return store_fields(decoder, message, encoded, depth) ? message : NULL;
+    ProtobufCMessage *message = message_create(type, decoder->arena);
+    decoder->depth++;
+    bool decoded = charge(decoder, type->sizeof_message) && store_fields(decoder, message, encoded);
+    decoder->depth--;
+    return decoded ? message : NULL;
 }
 
 void *message_unpack_borrowing(const ProtobufCMessageDescriptor *type, struct bytes encoded,
                                struct arena *arena, struct status *status)
 {
-    return decode(&(struct decoder){.arena = arena, .status = status}, type, encoded, 1);
+    return decode(&(struct decoder){.arena = arena, .status = status}, type, encoded);
 }
 
 void *message_unpack(const ProtobufCMessageDescriptor *type, struct bytes encoded,
