@@ -97,6 +97,7 @@ static bool open_loop(struct server *server, struct status *status)
         return FAIL(status, STATUS_INTERNAL, "cannot watch for signals: %m");
     }
     server->loop = event_loop_create((struct logger){stderr, server->self->name});
+    event_loop_be_vigilant(server->loop);
     timer_init(&server->patience, event_loop_runtime(server->loop), lose_patience, server);
     uv_poll_init(event_loop_uv(server->loop), &server->signal_poll, server->signal_descriptor);
     uv_poll_start(&server->signal_poll, UV_READABLE, begin_stopping);

@@ -7,6 +7,7 @@
 
 #include "base/assert.h"
 #include "base/memory.h"
+#include "net/vigil.h"
 
 #define READ_BUFFER_SIZE (128 * KIB)
 
@@ -26,6 +27,8 @@ struct event_loop {
     uv_timer_t alarm; /* Ends the wait when the next of the runtime's timers is due. */
     uv_async_t jobs_ran;
     char *read_buffer;
+    bool vigilant;
+    struct vigil vigil;
 
     uv_mutex_t lock; /* Guards the job queues, and changes to `lanes_stopped`. */
     struct worker workers[LANE_COUNT];
@@ -140,6 +143,9 @@ static void end_turn(uv_prepare_t *end_of_turn)
 {
     struct event_loop *loop = CONTAINER_OF(end_of_turn, struct event_loop, end_of_turn);
     int64_t next = runtime_fire_timers(&loop->runtime);
+    if (loop->vigilant) {
+        vigil_keep(&loop->vigil, &loop->runtime, uv_backend_fd(&loop->uv), next);
+    }
     if (next == INT64_MAX) {
         uv_timer_stop(&loop->alarm);
         return;
@@ -193,6 +199,11 @@ uv_loop_t *event_loop_uv(struct event_loop *loop)
 uv_buf_t event_loop_read_buffer(struct event_loop *loop)
 {
     return uv_buf_init(loop->read_buffer, READ_BUFFER_SIZE);
+}
+
+void event_loop_be_vigilant(struct event_loop *loop)
+{
+    loop->vigilant = true;
 }
 
 void event_loop_run(struct event_loop *loop)

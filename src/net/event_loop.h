@@ -18,6 +18,9 @@ uv_loop_t *event_loop_uv(struct event_loop *loop);
 /* Room for one read, shared by all sockets: input is handled before the next read begins. */
 uv_buf_t event_loop_read_buffer(struct event_loop *loop);
 
+/* Trades processor time for latency, as vigil.h describes. */
+void event_loop_be_vigilant(struct event_loop *loop);
+
 /* Runs until event_loop_stop(). May be called again. */
 void event_loop_run(struct event_loop *loop);
 void event_loop_stop(struct event_loop *loop);
