@@ -36,7 +36,11 @@ static inline struct bytes bytes_of_string(const char *text)
 static inline int bytes_compare(struct bytes left, struct bytes right)
 {
     size_t shared = MIN(left.size, right.size);
-    int order = shared == 0 ? 0 : memcmp(left.data, right.data, shared);
+    /* Names are often so short that a call would cost more than the comparison. */
+    int order = shared == 0 ? 0 : left.data[0] - right.data[0];
+    if (order == 0 && shared > 1) {
+        order = memcmp(left.data, right.data, shared);
+    }
     return order != 0 ? order : COMPARE(left.size, right.size);
 }
 

@@ -188,6 +188,16 @@ static bool check_required(const ProtobufCMessageDescriptor *type, uint64_t seen
     return true;
 }
 
+/* Most types number their fields from 1, with no gaps. */
+static const ProtobufCFieldDescriptor *find_field(const ProtobufCMessageDescriptor *type,
+                                                  uint32_t number)
+{
+    uint32_t index = number - 1;
+    return index < type->n_fields && type->fields[index].id == number
+               ? &type->fields[index]
+               : protobuf_c_message_descriptor_get_field(type, number);
+}
+
 static bool store_fields(struct decoder *decoder, ProtobufCMessage *message, struct bytes encoded)
 {
     const ProtobufCMessageDescriptor *type = message->descriptor;
@@ -198,8 +208,7 @@ static bool store_fields(struct decoder *decoder, ProtobufCMessage *message, str
         if (!charge(decoder, FIELD_COST)) {
             return false;
         }
-        const ProtobufCFieldDescriptor *declared =
-            protobuf_c_message_descriptor_get_field(type, field.number);
+        const ProtobufCFieldDescriptor *declared = find_field(type, field.number);
         if (declared == NULL) {
             struct bytes whole = bytes_of(encoded.data, encoded.size - reader.rest.size);
             store_unknown(message, &field, whole, decoder->arena);
