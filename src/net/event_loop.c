@@ -1,6 +1,7 @@
 /* event_loop.c: a turn is libuv's input callbacks, then the runtime's timers, then a wait. */
 #include "net/event_loop.h"
 
+#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <unistd.h>
@@ -18,6 +19,7 @@ struct worker {
     uv_thread_t thread;
     uv_cond_t wake;
     struct job_queue waiting;
+    struct vigil vigil; /* Zeroed if it keeps none. */
 };
 
 struct event_loop {
@@ -27,8 +29,7 @@ struct event_loop {
     uv_timer_t alarm; /* Ends the wait when the next of the runtime's timers is due. */
     uv_async_t jobs_ran;
     char *read_buffer;
-    bool vigilant;
-    struct vigil vigil;
+    struct vigil vigil; /* Zeroed if it keeps none. */
 
     uv_mutex_t lock; /* Guards the job queues, and changes to `lanes_stopped`. */
     struct worker workers[LANE_COUNT];
@@ -103,6 +104,9 @@ static void run_lane(void *context)
         TAILQ_INSERT_TAIL(&loop->ran, job, link);
         uv_mutex_unlock(&loop->lock);
         uv_async_send(&loop->jobs_ran);
+        if (worker->vigil.has_work != NULL) {
+            vigil_keep(&worker->vigil);
+        }
     }
 }
 
@@ -139,13 +143,8 @@ static void on_alarm(uv_timer_t *alarm)
     (void)alarm;
 }
 
-static void end_turn(uv_prepare_t *end_of_turn)
+static void set_alarm(struct event_loop *loop, int64_t next)
 {
-    struct event_loop *loop = CONTAINER_OF(end_of_turn, struct event_loop, end_of_turn);
-    int64_t next = runtime_fire_timers(&loop->runtime);
-    if (loop->vigilant) {
-        vigil_keep(&loop->vigil, &loop->runtime, uv_backend_fd(&loop->uv), next);
-    }
     if (next == INT64_MAX) {
         uv_timer_stop(&loop->alarm);
         return;
@@ -154,6 +153,15 @@ static void end_turn(uv_prepare_t *end_of_turn)
     int64_t delay = next - runtime_now(&loop->runtime);
     uv_update_time(&loop->uv);
     uv_timer_start(&loop->alarm, on_alarm, delay <= 1 ? 0 : howmany(delay, MILLISECOND), 0);
+}
+
+static void end_turn(uv_prepare_t *end_of_turn)
+{
+    struct event_loop *loop = CONTAINER_OF(end_of_turn, struct event_loop, end_of_turn);
+    set_alarm(loop, runtime_fire_timers(&loop->runtime));
+    if (loop->vigil.has_work != NULL && uv_backend_timeout(&loop->uv) != 0) {
+        vigil_keep(&loop->vigil);
+    }
 }
 
 struct event_loop *event_loop_create(struct logger logger)
@@ -201,9 +209,27 @@ uv_buf_t event_loop_read_buffer(struct event_loop *loop)
     return uv_buf_init(loop->read_buffer, READ_BUFFER_SIZE);
 }
 
+static bool has_input(void *context)
+{
+    struct event_loop *loop = context;
+    return poll(&(struct pollfd){.fd = uv_backend_fd(&loop->uv), .events = POLLIN}, 1, 0) != 0;
+}
+
+static bool has_job(void *context)
+{
+    struct worker *worker = context;
+    uv_mutex_lock(&worker->loop->lock);
+    bool found = !TAILQ_EMPTY(&worker->waiting);
+    uv_mutex_unlock(&worker->loop->lock);
+    return found;
+}
+
 void event_loop_be_vigilant(struct event_loop *loop)
 {
-    loop->vigilant = true;
+    struct worker *writer = &loop->workers[LANE_LOG];
+    loop->vigil = (struct vigil){.runtime = &loop->runtime, .has_work = has_input, .context = loop};
+    writer->vigil =
+        (struct vigil){.runtime = &loop->runtime, .has_work = has_job, .context = writer};
 }
 
 void event_loop_run(struct event_loop *loop)

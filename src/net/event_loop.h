@@ -18,7 +18,8 @@ uv_loop_t *event_loop_uv(struct event_loop *loop);
 /* Room for one read, shared by all sockets: input is handled before the next read begins. */
 uv_buf_t event_loop_read_buffer(struct event_loop *loop);
 
-/* Trades processor time for latency, as vigil.h describes. */
+/* Has the loop and LANE_LOG trade processor time for latency, as vigil.h describes. Call it before
+ * submitting any job. */
 void event_loop_be_vigilant(struct event_loop *loop);
 
 /* Runs until event_loop_stop(). May be called again. */

@@ -1,6 +1,5 @@
 #include "net/vigil.h"
 
-#include <poll.h>
 #include <sched.h>
 
 enum {
@@ -14,25 +13,21 @@ enum {
 };
 
 /* Returns how long it took. */
-static int64_t poll_patiently(struct runtime *runtime, int descriptor, int64_t start)
+static int64_t poll_patiently(const struct vigil *vigil)
 {
-    struct pollfd wanted = {.fd = descriptor, .events = POLLIN};
+    int64_t start = runtime_now(vigil->runtime);
     int64_t waited = 0;
-    while (waited < PATIENCE_MICROS && poll(&wanted, 1, 0) == 0) {
+    while (waited < PATIENCE_MICROS && !vigil->has_work(vigil->context)) {
         sched_yield();
-        waited = runtime_now(runtime) - start;
+        waited = runtime_now(vigil->runtime) - start;
     }
     return waited;
 }
 
-void vigil_keep(struct vigil *vigil, struct runtime *runtime, int descriptor, int64_t deadline)
+void vigil_keep(struct vigil *vigil)
 {
-    int64_t now = runtime_now(runtime);
     vigil->debt = MAX(vigil->debt - 1, 0);
-    if (vigil->debt >= MAX_DEBT || deadline - now < PATIENCE_MICROS) {
-        return;
-    }
-    int64_t waited = poll_patiently(runtime, descriptor, now);
+    int64_t waited = vigil->debt < MAX_DEBT ? poll_patiently(vigil) : 0;
     if (waited >= PATIENCE_MICROS) {
         vigil->debt += waited >= CROWDED_MICROS ? DEBT_OF_A_CROWD : DEBT_OF_A_MISS;
     }

@@ -1,8 +1,5 @@
-/* vigil_test.c: how long a loop polls, on a clock that moves only when it is read. */
+/* vigil_test.c: how often a thread polls, on a clock that moves only when it is read. */
 #include "net/vigil.h"
-
-#include <sys/eventfd.h>
-#include <unistd.h>
 
 #include "tests/support/test.h"
 
@@ -14,6 +11,8 @@ struct stepping_clock {
     struct runtime runtime;
     int64_t now;
     int64_t step;
+    int64_t work_time;
+    bool polled;
 };
 
 static int64_t step_clock(struct runtime *runtime)
@@ -23,34 +22,40 @@ static int64_t step_clock(struct runtime *runtime)
     return clock->now;
 }
 
-/* In how many turns a loop with no input polls, if its next timer is `timer_delay` away. */
-static size_t count_vigils(int64_t step, int64_t timer_delay)
+static bool work_has_come(void *context)
+{
+    struct stepping_clock *clock = context;
+    clock->polled = true;
+    return clock->now >= clock->work_time;
+}
+
+/* In how many turns a thread polls, if its work always comes after that delay. */
+static size_t count_vigils(int64_t step, int64_t delay)
 {
     struct stepping_clock clock = {.runtime.monotonic_micros = step_clock, .step = step};
-    struct vigil vigil = {0};
-    int descriptor = eventfd(0, 0);
+    struct vigil vigil = {.runtime = &clock.runtime, .has_work = work_has_come, .context = &clock};
     size_t count = 0;
     for (size_t turn = 0; turn < TURN_COUNT; turn++) {
-        int64_t start = clock.now;
-        vigil_keep(&vigil, &clock.runtime, descriptor, start + timer_delay);
-        count += clock.now - start > step;
+        clock.work_time = clock.now + delay;
+        clock.polled = false;
+        vigil_keep(&vigil);
+        count += clock.polled;
     }
-    close(descriptor);
     return count;
 }
 
-TEST(vigil, a_quiet_loop_seldom_polls)
+TEST(vigil, a_busy_thread_always_polls)
+{
+    cr_assert_eq(count_vigils(50, 100), TURN_COUNT);
+}
+
+TEST(vigil, a_quiet_thread_seldom_polls)
 {
     size_t count = count_vigils(100, SECOND);
     cr_assert(count > TURN_COUNT / 20 && count < TURN_COUNT / 10);
 }
 
-TEST(vigil, a_loop_that_loses_the_processor_hardly_ever_polls)
+TEST(vigil, a_thread_that_loses_the_processor_hardly_ever_polls)
 {
     cr_assert_lt(count_vigils(3 * MILLISECOND, SECOND), TURN_COUNT / 1000);
-}
-
-TEST(vigil, a_timer_is_not_kept_waiting)
-{
-    cr_assert_eq(count_vigils(10, 100), 0);
 }
