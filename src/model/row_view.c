@@ -122,7 +122,8 @@ void row_view_begin(struct row_view *view, const struct table *table,
 {
     /* A reader sees no tombstones, and one value for each aggregate cell. */
     static const struct horizon everything = {0};
-    static const struct merge_rules rules = {&everything, &everything, NULL, NULL};
+    static const struct merge_rules rules = {.forget_tombstones = &everything,
+                                             .fold_inputs = &everything};
 
     view->table = table;
     view->now = now;

@@ -12,18 +12,6 @@ struct inquiry {
     bool found_name;
 };
 
-/* An operation is named operations/RESOURCE/TYPE. */
-static struct bytes subject_of_operation(struct bytes name)
-{
-    struct bytes collection = bytes_of_string("operations/");
-    if (!bytes_starts_with(name, collection)) {
-        return BYTES_EMPTY;
-    }
-    struct bytes rest = bytes_skip(name, collection.size);
-    const uint8_t *slash = memrchr(rest.data, '/', rest.size);
-    return slash == NULL ? BYTES_EMPTY : bytes_of(rest.data, (size_t)(slash - rest.data));
-}
-
 /* A name that cannot be understood gives the deployment, which asks the most of the caller. */
 static struct bytes find_subject(const struct inquiry *inquiry, struct bytes text)
 {
@@ -35,7 +23,7 @@ static struct bytes find_subject(const struct inquiry *inquiry, struct bytes tex
     case SUBJECT_TABLE_OF_VIEW:
         return name_parse(NAME_VIEW, text, &name, &ignored) ? name.table : BYTES_EMPTY;
     case SUBJECT_OF_OPERATION:
-        return subject_of_operation(text);
+        return name_resource_of_operation(text);
     case SUBJECT_TABLE_ID:
         return name_of_child(NAME_TABLE, inquiry->parent, text, inquiry->arena);
     }

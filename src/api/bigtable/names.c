@@ -146,3 +146,14 @@ bool name_already_exists(enum name_kind kind, struct bytes name, struct status *
     return FAIL(status, STATUS_ALREADY_EXISTS, "%s already exists: %s", kinds[kind].title,
                 bytes_quote(name).text);
 }
+
+struct bytes name_resource_of_operation(struct bytes name)
+{
+    struct bytes collection = bytes_of_string("operations/");
+    if (!bytes_starts_with(name, collection)) {
+        return BYTES_EMPTY;
+    }
+    struct bytes rest = bytes_skip(name, collection.size);
+    const uint8_t *slash = memrchr(rest.data, '/', rest.size);
+    return slash == NULL ? BYTES_EMPTY : bytes_of(rest.data, (size_t)(slash - rest.data));
+}

@@ -42,6 +42,9 @@ bool name_join(enum name_kind kind, struct bytes parent, struct bytes id, struct
 struct bytes name_of_child(enum name_kind kind, struct bytes parent, struct bytes id,
                            struct arena *arena);
 
+/* The middle of operations/RESOURCE/TYPE, or empty if the name has another form. */
+struct bytes name_resource_of_operation(struct bytes name);
+
 /* Fails with INVALID_ARGUMENT unless `family` may name a column family. */
 bool name_check_family(struct bytes family, struct status *status);
 

@@ -27,17 +27,11 @@ static const struct operation_kind kinds[] = {
 /* Undoes the naming of task_wrap_in_operation(). Returns NULL if the name is not from there. */
 static const struct operation_kind *parse(struct bytes name, struct bytes *resource_out)
 {
-    struct bytes collection = bytes_of_string("operations/");
-    if (!bytes_starts_with(name, collection)) {
+    *resource_out = name_resource_of_operation(name);
+    if (resource_out->size == 0) {
         return NULL;
     }
-    struct bytes rest = bytes_skip(name, collection.size);
-    const uint8_t *slash = memrchr(rest.data, '/', rest.size);
-    if (slash == NULL) {
-        return NULL;
-    }
-    *resource_out = bytes_of(rest.data, (size_t)(slash - rest.data));
-    struct bytes type = bytes_skip(rest, resource_out->size + 1);
+    struct bytes type = bytes_skip(name, strlen("operations/") + resource_out->size + strlen("/"));
     for (size_t index = 0; index < COUNT_OF(kinds); index++) {
         if (bytes_equal(type, bytes_of_string(kinds[index].metadata_type->short_name))) {
             return &kinds[index];

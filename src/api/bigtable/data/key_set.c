@@ -18,9 +18,7 @@ struct key_range key_range_of_prefix(struct bytes prefix, struct arena *arena)
     struct buffer end = {0};
     buffer_assign(&end, prefix);
     buffer_advance_past_prefix(&end);
-    struct key_range range = {.start = prefix, .end = arena_copy(arena, buffer_bytes(&end))};
-    buffer_free(&end);
-    return range;
+    return (struct key_range){.start = prefix, .end = arena_keep(arena, &end)};
 }
 
 bool key_range_is_one_key(struct key_range range)

@@ -68,9 +68,7 @@ static struct filter filter_of_columns(const struct view_access *access, struct 
                               (struct column_range){family->name, range.start, range.end});
         }
     }
-    struct bytes columns = arena_copy(arena, buffer_bytes(&encoded));
-    buffer_free(&encoded);
-    return (struct filter){.kind = FILTER_COLUMN_SET, .text = columns};
+    return (struct filter){.kind = FILTER_COLUMN_SET, .text = arena_keep(arena, &encoded)};
 }
 
 const struct filter *view_access_wrap_filter(const struct view_access *access,
