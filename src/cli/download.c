@@ -69,7 +69,10 @@ static bool await_offer(struct download *download, struct status *status)
             return false;
         }
         if (download->offer.kind == COPY_OFFER) {
-            return true;
+            return !download->offer.from_later_release ||
+                   FAIL(status, STATUS_FAILED_PRECONDITION,
+                        "the database of %s is of a later format; upgrade this program",
+                        download->remote->address);
         }
         if (download->offer.kind == COPY_WAIT) {
             waits++;

@@ -34,10 +34,10 @@ void copy_message_send(const struct copy_link *link, uint32_t node_id,
 bool copy_message_decode(struct bytes encoded, struct copy_message *message)
 {
     struct reader reader = reader_of(encoded);
-    if (reader_byte(&reader) != MESSAGE_VERSION ||
-        !database_version_is_known(reader_varint(&reader))) {
+    if (reader_byte(&reader) != MESSAGE_VERSION) {
         return false;
     }
+    message->from_later_release = !database_version_is_known(reader_varint(&reader));
     message->kind = (enum copy_message_kind)reader_byte(&reader);
     message->image = reader_uint64(&reader);
     message->index = reader_varint(&reader);

@@ -29,6 +29,7 @@ struct copy_message {
     uint64_t size;
     uint64_t offset;
     struct bytes data;
+    bool from_later_release; /* Set by decoding. This release cannot open the sender's database. */
 };
 
 /* A node's way to its peers. */

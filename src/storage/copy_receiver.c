@@ -248,7 +248,9 @@ static void take_offer(struct copy_receiver *receiver, const struct copy_message
     receiver->index = offer->index;
     receiver->size = offer->size;
     struct status status;
-    if (disk->free_bytes(disk) < offer->size) {
+    if (offer->from_later_release) {
+        give_up(receiver, "it is of a later format; upgrade this node");
+    } else if (disk->free_bytes(disk) < offer->size) {
         give_up(receiver, "the disk has no space for it");
     } else if (!disk->open(disk, PARTIAL_COPY_FILE, true, &receiver->file, &status)) {
         fail(receiver, &status);

@@ -13,6 +13,7 @@ enum {
     CHECKPOINT_PAGE_COUNT = 256,
     /* Bounds a flush and the recent level, and so the WAL that a restart must check. */
     REWRITTEN_BYTES_PER_BUFFER_BYTE = 3,
+    FULL_DISK_DIVISOR = 4, /* Of that bound, since the WAL needs as much free space. */
 };
 
 static struct runtime *runtime_of(const struct flusher *flusher)
@@ -29,7 +30,8 @@ double flusher_fill(const struct flusher *flusher)
 
 static size_t block_limit(const struct flusher *flusher)
 {
-    return REWRITTEN_BYTES_PER_BUFFER_BYTE * flusher->store->write_buffer_size / DATABASE_PAGE_SIZE;
+    size_t size = REWRITTEN_BYTES_PER_BUFFER_BYTE * flusher->store->write_buffer_size;
+    return size / DATABASE_PAGE_SIZE / (flusher->disk_full ? FULL_DISK_DIVISOR : 1);
 }
 
 static void freeze(struct flusher *flusher)
@@ -66,9 +68,9 @@ static bool drain_is_due(const struct flusher *flusher)
 
 static enum flusher_task choose_transaction(const struct flusher *flusher)
 {
-    /* On a full disk, a flush may be the deletion that makes room. */
+    /* A drain makes the next flush smaller. If it does not fit, a deletion may make room. */
     bool drain_first =
-        flusher->store->recent_block_count > block_limit(flusher) && !flusher->disk_full;
+        flusher->store->recent_block_count > block_limit(flusher) && !flusher->drain_failed;
     if (!drain_first && (flusher->has_frozen || flusher->backlog == BACKLOG_READY)) {
         return TASK_FLUSH;
     }
@@ -144,8 +146,10 @@ static void finish_failure(struct flusher *flusher, enum flusher_task task)
         runtime_halt(runtime_of(flusher), &flusher->writer.failure);
     }
     note_disk_full(flusher, true);
-    /* The WAL may hold space that the next attempt needs elsewhere. */
-    flusher->empty_wal_wanted |= task == TASK_FLUSH || task == TASK_DRAIN;
+    if (task == TASK_FLUSH || task == TASK_DRAIN) {
+        flusher->drain_failed = task == TASK_DRAIN;
+        flusher->empty_wal_wanted = true; /* It may hold space that the next attempt needs. */
+    }
     timer_start(&flusher->retry, RETRY_DELAY);
 }
 
@@ -153,7 +157,7 @@ static void note_commit(struct flusher *flusher, enum backlog backlog)
 {
     flusher->backlog = backlog;
     flusher->wal_in_use = true;
-    note_disk_full(flusher, false);
+    flusher->drain_failed = false;
 }
 
 /* It may have moved down tombstones, and the last one leaves free pages that nothing will fill. */
@@ -161,12 +165,16 @@ static void finish_drain(struct flusher *flusher)
 {
     bool last = flusher->store->recent_block_count == 0;
     note_commit(flusher, last ? BACKLOG_READY : MAX(flusher->backlog, BACKLOG_WAITING));
+    if (!flusher->has_frozen) {
+        note_disk_full(flusher, false);
+    }
 }
 
 static void finish_flush(struct flusher *flusher)
 {
     struct store *store = flusher->store;
     note_commit(flusher, flusher->result.backlog);
+    note_disk_full(flusher, false);
     if (flusher->flush.buffer != NULL) {
         flusher->gathering = flusher->result.scattered;
         flusher->tidying = flusher->frozen;
@@ -264,6 +272,7 @@ void flusher_start(struct flusher *flusher)
     ASSERT(flusher->task == TASK_NONE && flusher->hold == FILE_FREE);
     flusher->has_frozen = false;
     flusher->disk_full = false;
+    flusher->drain_failed = false;
     flusher->gathering = false;
     flusher->tidying = (struct flush){.index = flusher->store->flushed_index};
     flusher->frozen = flusher->tidying;

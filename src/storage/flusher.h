@@ -45,6 +45,7 @@ struct flusher {
     bool flush_wanted;
     bool empty_wal_wanted;
     bool wal_in_use;
+    bool drain_failed;    /* In the last transaction, for lack of space. */
     bool gathering;       /* Writes are scattered, so the recent level is left to fill. */
     struct flush frozen;  /* Of the last freeze. */
     struct flush tidying; /* With no buffer, at the entry at which the database stands. */

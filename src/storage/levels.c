@@ -10,7 +10,8 @@
 #define LARGE_ROW_SIZE LARGE_VALUE_SIZE
 
 enum {
-    PREFETCH_DISTANCE = 8
+    PREFETCH_DISTANCE = 8,
+    BLOCKS_DRAINED_FOR_TIDYING = 4, /* In place of sweeping or settling one. */
 };
 
 /* The items of a row of the recent level. Reading them removes them. */
@@ -175,42 +176,55 @@ static bool drain_row(struct levels *levels, struct bytes end)
     return true;
 }
 
+static size_t entered_count(const struct levels *levels)
+{
+    return levels->editors[LEVEL_RECENT].entered_count + levels->editors[LEVEL_MAIN].entered_count;
+}
+
+/* Moves down rows of the range, at least one and about `block_limit` blocks' worth at most. Returns
+ * whether there were any. The pass is left to be finished. */
+static bool drain_range(struct levels *levels, struct key_range range, size_t block_limit)
+{
+    size_t last_count = entered_count(levels) + block_limit;
+    editor_seek(&levels->editors[LEVEL_RECENT], range.start);
+    bool drained = drain_row(levels, range.end);
+    while (entered_count(levels) < last_count && drain_row(levels, range.end)) {
+    }
+    return drained;
+}
+
 void levels_drain(struct levels *levels, struct buffer *resume, size_t block_limit)
 {
-    struct editor *recent = &levels->editors[LEVEL_RECENT];
-    editor_seek(recent, buffer_bytes(resume));
-    while (drain_row(levels, BYTES_EMPTY)) {
-        if (recent->entered_count + levels->editors[LEVEL_MAIN].entered_count >= block_limit) {
-            break;
-        }
-    }
-    buffer_assign(resume, key_row_part(editor_next_key(recent)));
+    drain_range(levels, (struct key_range){.start = buffer_bytes(resume)}, block_limit);
+    buffer_assign(resume, key_row_part(editor_next_key(&levels->editors[LEVEL_RECENT])));
     finish_pass(levels);
 }
 
-/* Moves down the rows from the key to the end of its main block. Returns whether there were any. */
-static bool drain_into_block(struct levels *levels, struct bytes key)
+/* Returns whether no row from the key's own up to `end` is recent. Moves some down otherwise. */
+static bool is_clear(struct levels *levels, struct bytes key, struct bytes end)
 {
-    struct bytes end = find_block_end(levels, key);
-    bool drained = false;
-    editor_seek(&levels->editors[LEVEL_RECENT], key_row_part(key));
-    while (drain_row(levels, end)) {
-        drained = true;
-    }
+    bool drained =
+        drain_range(levels, (struct key_range){key_row_part(key), end}, BLOCKS_DRAINED_FOR_TIDYING);
     finish_pass(levels);
-    return drained;
+    return !drained;
 }
 
 void levels_sweep_block(struct levels *levels, const struct erasure *erasure, struct buffer *resume)
 {
-    if (!drain_into_block(levels, buffer_bytes(resume))) {
-        rewriter_sweep_block(levels->rewriters[LEVEL_MAIN], erasure, resume);
+    struct bytes end = find_block_end(levels, buffer_bytes(resume));
+    if (!is_clear(levels, buffer_bytes(resume), end)) {
+        return;
+    }
+    rewriter_sweep_block(levels->rewriters[LEVEL_MAIN], erasure, resume);
+    /* A wide row can lead the rewriter far past the block, and so past recent rows. */
+    if (bytes_starts_with(end, erasure->prefix) && key_is_before(end, buffer_bytes(resume))) {
+        buffer_assign(resume, end);
     }
 }
 
 void levels_settle_block(struct levels *levels, struct bytes key)
 {
-    if (!drain_into_block(levels, key)) {
+    if (is_clear(levels, key, find_block_end(levels, key))) {
         rewriter_settle_block(levels->rewriters[LEVEL_MAIN], key);
     }
 }

@@ -28,7 +28,7 @@ bool levels_store(struct levels *levels, const struct row_buffer *buffer, size_t
 void levels_drain(struct levels *levels, struct buffer *resume, size_t block_limit);
 
 /* These do what the rewriter does to a main block. If some rows in its range are recent, they only
- * move those down, which may change the blocks: the caller must find its block anew. */
+ * move some down, which may change the blocks: the caller must find its block anew. */
 void levels_sweep_block(struct levels *levels, const struct erasure *erasure,
                         struct buffer *resume);
 void levels_settle_block(struct levels *levels, struct bytes key);

@@ -160,6 +160,28 @@ TEST(copier, copies_while_the_sender_writes_and_the_network_misbehaves)
     }
 }
 
+static bool is_installed(void *context)
+{
+    return ((struct peer *)context)->installed;
+}
+
+TEST(copier, copies_the_recent_level_too)
+{
+    struct pair *pair = set_up(1);
+    struct host *sender = &pair->peers[SENDER].host;
+    struct peer *receiver = &pair->peers[RECEIVER];
+    host_flush(sender);
+    for (size_t row = 0; row < ROW_COUNT; row++) {
+        host_set_cell(sender, 1, row, 1, 10, 2);
+    }
+    host_flush(sender);
+    copier_fetch(receiver->copier, SENDER, sender->index);
+    cr_assert(simulator_run_until(&pair->simulator, is_installed, receiver, SECOND));
+    cr_assert_gt(host_query(&receiver->host, "SELECT count(*) FROM recent_blocks"), 0);
+    cr_assert_eq(host_count_cells(&receiver->host, 1, bytes_of_string(numbered(7).text)), 2);
+    tear_down(pair);
+}
+
 TEST(copier, a_crash_at_any_step_leaves_the_old_database_or_the_new)
 {
     struct pair *pair = set_up(1);

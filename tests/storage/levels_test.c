@@ -120,6 +120,49 @@ TEST(levels, a_dropped_table_leaves_nothing_in_either_level)
     host_tear_down(host);
 }
 
+/* Row 1 fills many blocks, which a sweep passes in one step if it leaves little of the first. */
+TEST(levels, a_sweep_finds_the_recent_rows_just_after_a_wide_one)
+{
+    struct host *host = set_up_large_table();
+    for (size_t column = 0; column < 100; column++) {
+        host_set_cell(host, 2, 1, column, column == 0 ? 10 : VALUE_SIZE, column == 0 ? 9 : 1);
+    }
+    host_rest(host);
+    host_set_cell(host, 2, 2, 0, 10, 2);
+    flush_scattered(host, 2);
+    store_erase_rows(host->store, 2, BYTES_EMPTY, stamp_at(5));
+    host_set_horizon(host, 9);
+    host_rest(host);
+    cr_assert_eq(host_query(host, "SELECT count(*) FROM erasures"), 0);
+    cr_assert_eq(host_count_rows(host, 2), 1);
+    host_tear_down(host);
+}
+
+TEST(levels, a_flush_that_does_not_fit_is_made_smaller)
+{
+    for (size_t recent_count = 0; recent_count <= 1000; recent_count += 1000) {
+        struct host *host = host_set_up(MIB);
+        host_load_rows(host, 1, ROW_COUNT, VALUE_SIZE);
+        host_rest(host);
+        for (size_t row = 0; row < recent_count; row++) {
+            host_set_cell(host, 1, row * 7919 % ROW_COUNT, 0, VALUE_SIZE, 2);
+        }
+        host_flush(host);
+        cr_assert_eq(count_recent_blocks(host) > 100, recent_count > 0);
+        host_crash(host);
+        host_query(host, "PRAGMA wal_checkpoint(TRUNCATE)");
+        host_start(host);
+
+        host->disk->capacity = host_file_size(host, DATABASE_FILE) + 3 * MIB / 2;
+        for (size_t row = 0; row < ROW_COUNT; row += ROW_COUNT / (recent_count > 0 ? 400 : 160)) {
+            host_set_cell(host, 1, row, 1, 10, 3);
+        }
+        host_flush(host);
+        cr_assert_eq(count_cells(host, 0), 2);
+        host_tear_down(host);
+    }
+}
+
 TEST(levels, a_large_row_goes_straight_down_with_what_was_recent_of_it)
 {
     struct host *host = set_up_large_table();

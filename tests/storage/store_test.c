@@ -381,10 +381,10 @@ TEST(store, migrates_a_database_of_version_1)
     host_crash(host);
     host_query(host, "DROP TABLE recent_blocks");
     host_query(host, "PRAGMA user_version = 1");
-    host_start(host);
+    host_start(host); /* Halts unless it finds the table again. */
     cr_assert_eq(host_count_rows(host, 1), 10);
-    cr_assert_eq(host_query(host, "SELECT count(*) FROM recent_blocks"), 0);
-    cr_assert_eq(host_query(host, "PRAGMA user_version"), DATABASE_FORMAT_VERSION);
+    host_crash(host);
+    host_start(host); /* Fails if it migrates twice. */
     host_tear_down(host);
 }
 
