@@ -121,16 +121,16 @@ static struct bytes find_block_end(struct levels *levels, struct bytes key)
 static bool are_scattered(struct levels *levels, struct buffered_row *const *rows, size_t count,
                           size_t block_limit)
 {
-    size_t block_count = 0;
+    size_t touched_count = 0;
     struct bytes end = BYTES_EMPTY;
-    for (size_t index = 0; index < count && block_count <= block_limit; index++) {
+    for (size_t index = 0; index < count && touched_count <= block_limit; index++) {
         struct bytes key = buffered_row_key(rows[index]);
         if (index == 0 || !key_is_before(key, end)) {
             end = find_block_end(levels, key);
-            block_count++;
+            touched_count++;
         }
     }
-    return block_count > block_limit;
+    return touched_count > block_limit;
 }
 
 static void change_main_row(struct levels *levels, struct bytes key, struct item_source *changes)
